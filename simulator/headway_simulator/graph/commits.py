@@ -1,0 +1,74 @@
+"""Commits and their checks as GraphQL objects."""
+
+from functools import partial
+
+from headway_simulator.graph.connections import connection
+from headway_simulator.graph.viewer import Viewer, actor_node
+from headway_simulator.mergeability import rollup_state
+from headway_simulator.model.checks import CheckRun, CommitStatus
+from headway_simulator.model.nodes import Json
+from headway_simulator.model.repositories import Repository
+
+
+def commit_node(viewer: Viewer, repository: Repository, sha: str) -> Json:
+    return {
+        "__typename": "Commit",
+        "oid": sha,
+        "message": lambda _: commit.message if (commit := repository.git.commit(sha)) else "",
+        "statusCheckRollup": lambda _: _rollup(viewer, repository, sha),
+    }
+
+
+def check_run_node(viewer: Viewer, run: CheckRun) -> Json:
+    viewer.caller.require(run.repository, "checks=read")
+    app = run.suite.app
+    return {
+        "__typename": "CheckRun",
+        "id": run.node_id,
+        "databaseId": run.id,
+        "name": run.name,
+        "externalId": run.external_id,
+        "status": run.status.upper(),
+        "conclusion": run.conclusion.upper() if run.conclusion else None,
+        "startedAt": run.started_at,
+        "completedAt": run.completed_at,
+        "url": run.html_url,
+        "detailsUrl": run.details_url or app.homepage,
+        "title": run.title,
+        "summary": run.summary,
+        "text": run.text,
+        "checkSuite": {
+            "databaseId": run.suite.id,
+            "app": {"databaseId": app.id, "slug": app.slug, "name": app.name},
+            "workflowRun": {"workflow": {"name": run.workflow}} if run.workflow else None,
+        },
+    }
+
+
+def _status_node(viewer: Viewer, status: CommitStatus) -> Json:
+    viewer.caller.require(status.repository, "statuses=read")
+    return {
+        "__typename": "StatusContext",
+        "id": status.node_id,
+        "context": status.context,
+        "state": status.state.upper(),
+        "targetUrl": status.target_url,
+        "description": status.description,
+        "createdAt": status.created_at,
+        "creator": actor_node(status.creator),
+    }
+
+
+def _rollup(viewer: Viewer, repository: Repository, sha: str) -> Json | None:
+    def shape(context: CheckRun | CommitStatus) -> Json:
+        return (
+            check_run_node(viewer, context)
+            if isinstance(context, CheckRun)
+            else _status_node(viewer, context)
+        )
+
+    # Superseded runs stay in the rollup; superseded statuses do not.
+    contexts: list[CheckRun | CommitStatus] = [*repository.check_runs(sha), *repository.latest_statuses(sha)]
+    if not contexts:
+        return None
+    return {"state": rollup_state(repository, sha), "contexts": partial(connection, contexts, shape)}

@@ -1,0 +1,1 @@
+"""What GitHub remembers. Nothing here knows about HTTP."""

@@ -1,0 +1,1 @@
+"""The JSON that REST replies and webhooks share."""
