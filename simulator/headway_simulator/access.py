@@ -30,9 +30,7 @@ class Caller:
 
     def sees(self, repository: Repository) -> bool:
         if self.app:
-            return self.token is not None and (
-                repository in self.token.repositories or not repository.private
-            )
+            return self.token is not None and (repository in self.token.repositories or not repository.private)
         return self._role(repository) != "none"
 
     def may(self, repository: Repository, needs: str, role: str = "read") -> bool:

@@ -59,18 +59,14 @@ def emit_pull(world: World, action: str, pull: PullRequest, sender: Account, **e
     emit(world, "pull_request", pull.repository, sender, details)
 
 
-def emit_about_pull(
-    world: World, event: str, action: str, pull: PullRequest, sender: Account, **extra: object
-) -> None:
+def emit_about_pull(world: World, event: str, action: str, pull: PullRequest, sender: Account, **extra: object) -> None:
     def details() -> Json:
         return {"action": action, "pull_request": pull_summary_json(_as_pushed(pull)), **extra}
 
     emit(world, event, pull.repository, sender, details)
 
 
-def emit_installation(
-    world: World, event: str, installation: Installation, sender: Account, details: Json
-) -> None:
+def emit_installation(world: World, event: str, installation: Installation, sender: Account, details: Json) -> None:
     if _has_hook(installation.app):
         payload = {**details, "installation": installation_json(installation), "sender": user_json(sender)}
         world.webhooks.enqueue(Delivery(installation.app, str(uuid.uuid4()), event, payload))
@@ -82,9 +78,7 @@ def _has_hook(app: App) -> bool:
 
 def _listens(installation: Installation, event: str) -> bool:
     permission = PERMISSION_FOR_EVENT[event]
-    subscribed = event in installation.events or (
-        permission == "checks" and installation.grants("checks", "write")
-    )
+    subscribed = event in installation.events or (permission == "checks" and installation.grants("checks", "write"))
     return _has_hook(installation.app) and subscribed and installation.grants(permission, "read")
 
 

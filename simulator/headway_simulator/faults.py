@@ -49,9 +49,7 @@ class Faults:
 
         With `after_write` the request takes effect first. People's requests are never hit.
         """
-        fault = Fault(
-            method.upper(), re.compile(pattern), status, times, after_write, headers or {}, body, delay, app
-        )
+        fault = Fault(method.upper(), re.compile(pattern), status, times, after_write, headers or {}, body, delay, app)
         with self._lock:
             self._faults.append(fault)
 

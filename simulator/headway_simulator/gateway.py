@@ -47,9 +47,7 @@ class Gateway:
         except Refusal as refusal:
             response = _refuse(refusal, record.kind)
         except Exception as error:
-            logging.getLogger(__name__).exception(
-                "The simulator failed on %s %s", request.method, request.path
-            )
+            logging.getLogger(__name__).exception("The simulator failed on %s %s", request.method, request.path)
             response = _refuse(Refusal(500, f"The simulator failed: {error!r}"), record.kind)
         record.status, record.finished_at = response.status_code, time.time()
         record.response_body = response.document if isinstance(response, JsonResponse) else None

@@ -17,9 +17,7 @@ TOKEN_SECONDS = 3600
 def install(
     world: World, app: App, account: Account, repositories: Sequence[Repository], sender: Account
 ) -> Installation:
-    installation = next(
-        (each for each in world.installations if each.app is app and each.account is account), None
-    )
+    installation = next((each for each in world.installations if each.app is app and each.account is account), None)
     if installation is None:
         installation = Installation(
             app=app,

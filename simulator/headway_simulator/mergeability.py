@@ -24,7 +24,5 @@ def rollup_state(repository: Repository, sha: str) -> str | None:
     """None when the commit has neither check runs nor statuses."""
     states = {status.state.upper() for status in repository.latest_statuses(sha)}
     for run in latest_runs(repository.check_runs(sha)):
-        states.add(
-            "PENDING" if run.conclusion is None else "SUCCESS" if run.conclusion in PASSING else "FAILURE"
-        )
+        states.add("PENDING" if run.conclusion is None else "SUCCESS" if run.conclusion in PASSING else "FAILURE")
     return next((state for state in ("FAILURE", "ERROR", "PENDING", "SUCCESS") if state in states), None)

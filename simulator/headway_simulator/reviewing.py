@@ -44,9 +44,7 @@ def start_review(world: World, pull: PullRequest, author: Account, commit: str, 
 def add_comment(world: World, review: Review, thread: Thread, body: str) -> ReviewComment:
     if not thread.comments:
         review.pull.threads.append(world.keep(thread))
-    comment = ReviewComment(
-        repository=review.repository, thread=thread, review=review, author=review.author, body=body
-    )
+    comment = ReviewComment(repository=review.repository, thread=thread, review=review, author=review.author, body=body)
     thread.comments.append(world.keep(comment))
     return comment
 
@@ -75,9 +73,7 @@ def announce_review(world: World, action: str, review: Review, sender: Account, 
         emit_about_pull(world, "pull_request_review", action, review.pull, sender, review=shape, **extra)
 
 
-def announce_comment(
-    world: World, action: str, comment: ReviewComment, sender: Account, **extra: object
-) -> None:
+def announce_comment(world: World, action: str, comment: ReviewComment, sender: Account, **extra: object) -> None:
     if comment.review.state != "PENDING":
         pull, shape = comment.thread.pull, review_comment_json(comment)
         pull.touch()

@@ -88,9 +88,7 @@ class Webhooks:
         sent_at = time.time()
         status = self._post(delivery)
         duration = time.time() - sent_at
-        self.sent.append(
-            replace(delivery, id=WideNode().id, status=status, sent_at=sent_at, duration=duration)
-        )
+        self.sent.append(replace(delivery, id=WideNode().id, status=status, sent_at=sent_at, duration=duration))
         return status
 
     def start(self) -> None:
@@ -154,7 +152,5 @@ def _encode(delivery: Delivery) -> tuple[bytes, dict[str, str]]:
         "X-GitHub-Hook-Installation-Target-Type": "integration",
     }
     if app.webhook_secret:
-        headers["X-Hub-Signature-256"] = (
-            "sha256=" + hmac.digest(app.webhook_secret.encode(), body, "sha256").hex()
-        )
+        headers["X-Hub-Signature-256"] = "sha256=" + hmac.digest(app.webhook_secret.encode(), body, "sha256").hex()
     return body, headers

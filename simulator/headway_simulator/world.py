@@ -82,9 +82,7 @@ class World:
         holder = self.repository(full_name)
         return holder is not None and holder.full_name.lower() == full_name.lower()
 
-    def add_app(
-        self, name: str, owner: Account, permissions: Mapping[str, str], events: Iterable[str]
-    ) -> App:
+    def add_app(self, name: str, owner: Account, permissions: Mapping[str, str], events: Iterable[str]) -> App:
         slug = slug_of(name)
         app = App(
             name=name,

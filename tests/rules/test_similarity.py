@@ -43,9 +43,7 @@ FOOTER = (
     "\n<details><summary>Prompt for agents</summary>Verify this finding against the branch, apply the "
     "smallest patch, keep formatting, and run the whole test suite.</details>\n<!-- review-bot comment v2 -->"
 )
-QUOTE = (
-    "\n```python\nwith lock:\n    balance = accounts[sender].balance - amount\n    ledger.append(entry)\n```"
-)
+QUOTE = "\n```python\nwith lock:\n    balance = accounts[sender].balance - amount\n    ledger.append(entry)\n```"
 
 DIFFERENT = {
     "two bugs in one function": (LEAK, ROUNDING),
@@ -154,9 +152,7 @@ def test_the_benchmark_scores_pairs_from_different_tools(tmp_path: Path) -> None
         {"tool": "c", "text": ROUNDING, "issues": [0]},
     ]
     file = tmp_path / "comments.json"
-    file.write_text(
-        json.dumps([{"pull_request": "https://github.com/acme/shop/pull/1", "comments": comments}])
-    )
+    file.write_text(json.dumps([{"pull_request": "https://github.com/acme/shop/pull/1", "comments": comments}]))
     script = Path(__file__).parents[2] / "benchmarks" / "same_issue.py"
     output = subprocess.run([sys.executable, script, file], capture_output=True, text=True, check=True).stdout
     # One right, one wrong and two missed; the two comments by tool "a" are no pair.

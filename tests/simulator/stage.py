@@ -70,9 +70,7 @@ class Client:
         return self.post(self.github.graphql_url, 200, query=query, variables=variables)
 
     def pull_fields(self, fields: str, number: int = 1):
-        reply = self.graphql(
-            f'{{repository(owner:"acme",name:"shop"){{pullRequest(number:{number}){{{fields}}}}}}}'
-        )
+        reply = self.graphql(f'{{repository(owner:"acme",name:"shop"){{pullRequest(number:{number}){{{fields}}}}}}}')
         assert "errors" not in reply, reply
         return reply["data"]["repository"]["pullRequest"]
 
@@ -92,9 +90,7 @@ class Checkout:
         }
         settings = ("user.name=maintainer", "user.email=maintainer@example.com", "maintenance.auto=false")
         command = ["git", *(word for setting in settings for word in ("-c", setting)), *arguments]
-        return subprocess.run(
-            command, cwd=self.path, env=environment, capture_output=True, text=True, check=False
-        )
+        return subprocess.run(command, cwd=self.path, env=environment, capture_output=True, text=True, check=False)
 
     def git(self, *arguments: str) -> str:
         result = self.run(*arguments)

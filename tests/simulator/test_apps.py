@@ -129,9 +129,7 @@ def test_the_default_branch_can_change_and_an_archive_is_read_only(stage, pull):
     stage.admin.patch(REPO, 422, default_branch="missing")
     stage.admin.patch(REPO, default_branch="topic", archived=True)
     assert stage.heard() == ["repository.edited", "repository.archived"]
-    assert "ref: refs/heads/topic" in stage.checkout.git(
-        "ls-remote", "--symref", stage.checkout.remote, "HEAD"
-    )
+    assert "ref: refs/heads/topic" in stage.checkout.git("ls-remote", "--symref", stage.checkout.remote, "HEAD")
     stage.bot.post(f"{REPO}/issues/1/comments", 403, body="Hello")
 
 

@@ -53,10 +53,7 @@ def test_the_listing_shows_the_latest_run_of_each_app_and_name(stage, pull):
     foreign = start(stage, stage.other_app("ci", checks="write"))["id"]
 
     def listed(query):
-        return [
-            run["id"]
-            for run in stage.bot.get(f"{REPO}/commits/{stage.head}/check-runs?{query}")["check_runs"]
-        ]
+        return [run["id"] for run in stage.bot.get(f"{REPO}/commits/{stage.head}/check-runs?{query}")["check_runs"]]
 
     assert listed("") == [foreign, ready, new]
     assert listed(f"check_name=review&app_id={stage.app.id}&filter=all") == [new, old]

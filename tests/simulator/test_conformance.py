@@ -29,9 +29,7 @@ def test_the_graphql_schema_is_part_of_githubs():
 def test_the_traffic_check_names_each_disagreement(tmp_path):
     with Simulator(tmp_path) as github:
         github.create_repository("acme/shop", collaborators={"maintainer": "write"})
-        github.install(
-            github.register_app("headway", webhook_url="https://headway.example.com"), ["acme/shop"]
-        )
+        github.install(github.register_app("headway", webhook_url="https://headway.example.com"), ["acme/shop"])
         maintainer = Client(github, github.add_user("maintainer").token)
         maintainer.get(REPO)
         github.webhooks.wait_idle()

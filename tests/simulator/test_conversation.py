@@ -10,9 +10,7 @@ def test_a_comment_is_written_edited_and_deleted(stage, pull):
     stage.triager.patch(comment["url"], 403, body="Not mine")
     stage.maintainer.patch(comment["url"], body="Second")
     assert stage.last("issue_comment.edited")["changes"] == {"body": {"from": "First"}}
-    [shown] = stage.bot.pull_fields("comments(last:1){nodes{lastEditedAt editor{login}}}")["comments"][
-        "nodes"
-    ]
+    [shown] = stage.bot.pull_fields("comments(last:1){nodes{lastEditedAt editor{login}}}")["comments"]["nodes"]
     assert shown["lastEditedAt"] and shown["editor"] == {"login": "maintainer"}
     assert [each["body"] for each in stage.bot.get(f"{ISSUE}/comments")] == ["Second"]
     assert stage.bot.get(f"{ISSUE}/comments?since=2999-01-01T00:00:00Z") == []
@@ -38,17 +36,13 @@ def test_a_comment_is_limited_in_characters(stage, pull):
 
 def test_reacting_twice_leaves_one_reaction(stage, pull):
     in_conversation = stage.maintainer.post(f"{ISSUE}/comments", body="Hello")
-    on_line = stage.maintainer.post(
-        f"{REPO}/pulls/1/comments", body="Hi", commit_id=stage.head, path="app.py", line=5
-    )
+    on_line = stage.maintainer.post(f"{REPO}/pulls/1/comments", body="Hi", commit_id=stage.head, path="app.py", line=5)
     for comment in (in_conversation, on_line):
         url = comment["reactions"]["url"]
         stage.bot.post(url, 201, content="eyes")
         stage.bot.post(url, 200, content="eyes")
         stage.bot.post(url, 422, content="wave")
-        assert [(each["user"]["login"], each["content"]) for each in stage.bot.get(url)] == [
-            ("headway[bot]", "eyes")
-        ]
+        assert [(each["user"]["login"], each["content"]) for each in stage.bot.get(url)] == [("headway[bot]", "eyes")]
 
 
 def test_a_label_is_created_once(stage):
@@ -65,9 +59,7 @@ def test_triage_is_enough_to_label(stage, pull):
     stage.triager.post(f"{ISSUE}/labels", labels=["area/cart"])
     stage.maintainer.post(f"{ISSUE}/labels", labels=["area/cart"])
     assert stage.bot.get(ISSUE)["labels"] == stage.bot.get(f"{ISSUE}/labels") != []
-    events = (
-        "timelineItems(itemTypes:[LABELED_EVENT],last:5){nodes{...on LabeledEvent{actor{login} label{name}}}}"
-    )
+    events = "timelineItems(itemTypes:[LABELED_EVENT],last:5){nodes{...on LabeledEvent{actor{login} label{name}}}}"
     assert stage.bot.pull_fields(events)["timelineItems"]["nodes"] == [
         {"actor": {"login": "triager"}, "label": {"name": "area/cart"}}
     ]

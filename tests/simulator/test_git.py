@@ -14,17 +14,13 @@ def pull_ref(stage):
 @pytest.mark.parametrize("version", [0, 2])
 def test_an_app_fetches_any_commit_by_its_sha(stage, pull, tmp_path, version):
     stage.checkout.push("topic", {"new.py": "new\n"})
-    credentials = base64.b64encode(
-        f"x-access-token:{stage.github.installation_token(stage.installation)}".encode()
-    )
+    credentials = base64.b64encode(f"x-access-token:{stage.github.installation_token(stage.installation)}".encode())
     mirror = Checkout(tmp_path / "mirror", stage.github.clone_url("acme/shop"))
     stage.github.requests.clear()
     header = f"http.extraHeader=Authorization: Basic {credentials.decode()}"
     mirror.git("-c", f"protocol.version={version}", "-c", header, "fetch", mirror.remote, stage.head)
     assert mirror.git("rev-parse", "FETCH_HEAD") == stage.head
-    assert {(each.kind, each.actor, each.status) for each in stage.github.requests} == {
-        ("git", "headway[bot]", 200)
-    }
+    assert {(each.kind, each.actor, each.status) for each in stage.github.requests} == {("git", "headway[bot]", 200)}
 
 
 def test_git_is_challenged_and_rights_are_enforced(stage, pull):

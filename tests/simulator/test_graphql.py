@@ -10,12 +10,8 @@ NODE = "query($id:ID!){node(id:$id){__typename}}"
 
 
 def start_thread(stage):
-    comment = stage.bot.post(
-        f"{REPO}/pulls/1/comments", body="Here", commit_id=stage.head, path="app.py", line=5
-    )
-    return comment, stage.bot.pull_fields("reviewThreads(last:1){nodes{id}}")["reviewThreads"]["nodes"][0][
-        "id"
-    ]
+    comment = stage.bot.post(f"{REPO}/pulls/1/comments", body="Here", commit_id=stage.head, path="app.py", line=5)
+    return comment, stage.bot.pull_fields("reviewThreads(last:1){nodes{id}}")["reviewThreads"]["nodes"][0]["id"]
 
 
 def error_type(reply):
@@ -25,20 +21,14 @@ def error_type(reply):
 def every_field(kind, depth):
     """A selection of all that the schema offers below a type."""
     if graphql.is_abstract_type(kind):
-        return " ".join(
-            f"...on {each.name}{{{every_field(each, depth)}}}" for each in SCHEMA.get_possible_types(kind)
-        )
+        return " ".join(f"...on {each.name}{{{every_field(each, depth)}}}" for each in SCHEMA.get_possible_types(kind))
     selections = ["__typename"]
     for name, field in kind.fields.items():
         child, alias = graphql.get_named_type(field.type), f"{kind.name}_{name}: {name}"
         if graphql.is_leaf_type(child):
             selections.append(alias)
-        elif (
-            depth and name != "repository" and not any(map(graphql.is_required_argument, field.args.values()))
-        ):
-            selections.append(
-                f"{alias}{'(first:2)' if field.args else ''}{{{every_field(child, depth - 1)}}}"
-            )
+        elif depth and name != "repository" and not any(map(graphql.is_required_argument, field.args.values())):
+            selections.append(f"{alias}{'(first:2)' if field.args else ''}{{{every_field(child, depth - 1)}}}")
     return " ".join(selections)
 
 
@@ -105,10 +95,7 @@ def test_paging_limits_hold_even_where_nothing_is_found(stage):
     def ask(selection):
         return stage.bot.graphql(f'{{repository(owner:"acme",name:"shop"){{{selection}}}}}')
 
-    assert (
-        error_type(ask("pullRequests(first:1){nodes{labels{nodes{name}}}}"))
-        == "MISSING_PAGINATION_BOUNDARIES"
-    )
+    assert error_type(ask("pullRequests(first:1){nodes{labels{nodes{name}}}}")) == "MISSING_PAGINATION_BOUNDARIES"
     assert error_type(ask("pullRequests(last:101){totalCount}")) == "EXCESSIVE_PAGINATION"
     assert error_type(ask("pullRequests(first:0){totalCount}")) == "EXCESSIVE_PAGINATION"
     deep = "pullRequests(first:100){nodes{reviewThreads(first:100){nodes{comments(first:100){totalCount}}}}}"
@@ -136,9 +123,7 @@ def test_cursors_work_both_ways_and_outlive_their_item(stage, pull):
 
 def test_resolving_needs_contents_write_and_leaves_updated_at_alone(stage, pull, monkeypatch):
     _, thread = start_thread(stage)
-    assert (
-        error_type(stage.other_app("other", pull_requests="write").graphql(RESOLVE, id=thread)) == "FORBIDDEN"
-    )
+    assert error_type(stage.other_app("other", pull_requests="write").graphql(RESOLVE, id=thread)) == "FORBIDDEN"
     assert error_type(stage.outsider.graphql(RESOLVE, id=thread)) == "FORBIDDEN"
     later = nodes.timestamp(4_000_000_000)
     monkeypatch.setattr(nodes, "timestamp", lambda: later)
@@ -159,10 +144,7 @@ def test_drafts_are_switched_by_mutation(stage, pull):
     for mutation, draft in (("convertPullRequestToDraft", True), ("markPullRequestReadyForReview", False)):
         query = f"mutation($id:ID!){{{mutation}(input:{{pullRequestId:$id}}){{pullRequest{{isDraft}}}}}}"
         assert error_type(stage.outsider.graphql(query, id=pull["node_id"])) == "FORBIDDEN"
-        assert (
-            stage.maintainer.graphql(query, id=pull["node_id"])["data"][mutation]["pullRequest"]["isDraft"]
-            is draft
-        )
+        assert stage.maintainer.graphql(query, id=pull["node_id"])["data"][mutation]["pullRequest"]["isDraft"] is draft
     assert stage.heard() == ["pull_request.converted_to_draft", "pull_request.ready_for_review"]
 
 
@@ -171,13 +153,9 @@ def test_closing_keywords_link_only_issues_within_reach(stage, pull):
     stage.maintainer.post("/repos/acme/secret/issues", title="Secret")
     for title in ("Two", "Three", "Four"):
         stage.maintainer.post(f"{REPO}/issues", title=title)
-    body = (
-        f"Fixes #2, see #3. Resolves: {stage.github.web_url}/acme/shop/issues/4, closes acme/secret#1, fix #1"
-    )
+    body = f"Fixes #2, see #3. Resolves: {stage.github.web_url}/acme/shop/issues/4, closes acme/secret#1, fix #1"
     stage.maintainer.patch(f"{REPO}/pulls/1", body=body)
-    linked = stage.bot.pull_fields("closingIssuesReferences(first:9){nodes{title}}")[
-        "closingIssuesReferences"
-    ]
+    linked = stage.bot.pull_fields("closingIssuesReferences(first:9){nodes{title}}")["closingIssuesReferences"]
     assert [issue["title"] for issue in linked["nodes"]] == ["Two", "Four"]
 
 

@@ -100,9 +100,7 @@ def test_awkward_files_are_listed_and_take_comments(stage):
         "gone.py": "gone\n",
         "run.sh": "run\n",
     }
-    stage.seed(
-        base, {"old.py": None, "new.py": numbered(line5="five"), "same.py": None, "moved.py": "same\n"}
-    )
+    stage.seed(base, {"old.py": None, "new.py": numbered(line5="five"), "same.py": None, "moved.py": "same\n"})
     root = stage.checkout.path
     (root / "link").unlink()
     (root / "link").symlink_to("new.py")
@@ -110,9 +108,7 @@ def test_awkward_files_are_listed_and_take_comments(stage):
     (root / "module").mkdir()
     stage.checkout.git("update-index", "--add", "--cacheinfo", f"160000,{stage.base},module")
     latin = b"caf\xe9\r\n\x0c\xe2\x80\xa8\ndiff --git a b\nlast"
-    stage.checkout.push(
-        "topic", {odd: "odd\n", "nul.c": b"a\0b\n", "latin.txt": latin, "gone.py": None, "empty": ""}
-    )
+    stage.checkout.push("topic", {odd: "odd\n", "nul.c": b"a\0b\n", "latin.txt": latin, "gone.py": None, "empty": ""})
     stage.open_pull()
     listed = files(stage)
     assert {name for name, file in listed.items() if "patch" not in file} == {
@@ -125,9 +121,7 @@ def test_awkward_files_are_listed_and_take_comments(stage):
     assert listed["module"]["patch"] == f"@@ -0,0 +1 @@\n+Subproject commit {stage.base}"
     assert listed["latin.txt"]["additions"] == 4
     spots = [(odd, 1, "RIGHT"), ("latin.txt", 4, "RIGHT"), ("new.py", 5, "RIGHT"), ("link", 1, "RIGHT")]
-    comments = [
-        {"path": p, "line": n, "side": s, "body": "Here"} for p, n, s in [*spots, ("gone.py", 1, "LEFT")]
-    ]
+    comments = [{"path": p, "line": n, "side": s, "body": "Here"} for p, n, s in [*spots, ("gone.py", 1, "LEFT")]]
     stage.bot.post(f"{PULL}/reviews", 200, event="COMMENT", body="Review", comments=comments)
     for path, line in (("nul.c", 1), ("latin.txt", 5), ("old.py", 5), ("moved.py", 1)):
         comment = {"path": path, "line": line, "body": "Here"}

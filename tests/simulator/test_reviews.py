@@ -67,9 +67,7 @@ def test_an_older_commit_is_allowed_until_it_is_pushed_away(stage, pull):
 
 def test_threads_move_with_their_lines_or_become_outdated(stage, pull):
     review(stage, at(5), at(31, start_line=29), at(30, side="LEFT"), at(7, start_line=6))
-    stage.checkout.push(
-        "topic", {"app.py": numbered(line1="a\nb", line5="five", line6="line 6\nc", line30="thirty")}
-    )
+    stage.checkout.push("topic", {"app.py": numbered(line1="a\nb", line5="five", line6="line 6\nc", line30="thirty")})
     assert threads(stage) == [(False, None, 6), (False, 31, 33), (False, None, 30), (True, None, None)]
     stage.checkout.push("topic", {"app.py": numbered(line5="fixed")})
     assert [outdated for outdated, *_ in threads(stage)] == [True, True, True, False]
@@ -110,10 +108,6 @@ def test_single_comments_and_replies(stage, pull):
     for comment in (reply, first):
         stage.maintainer.call("DELETE", comment["url"], status=204)
     assert threads(stage) == []
-    assert stage.heard()[-3:] == [
-        f"pull_request_review_comment.{each}" for each in ("edited", "deleted", "deleted")
-    ]
-    stage.bot.post(
-        f"{PULL}/comments", 201, commit_id=stage.head, path="app.py", subject_type="file", body="Whole"
-    )
+    assert stage.heard()[-3:] == [f"pull_request_review_comment.{each}" for each in ("edited", "deleted", "deleted")]
+    stage.bot.post(f"{PULL}/comments", 201, commit_id=stage.head, path="app.py", subject_type="file", body="Whole")
     assert threads(stage) == [(False, None, None)]

@@ -84,9 +84,7 @@ def _install() -> str | None:
             return "npm is not installed"
         options = ("--prefix", str(CACHE), "--ignore-scripts", "--no-audit", "--no-fund", "--save-exact")
         try:
-            subprocess.run(
-                ["npm", "install", *options, *PACKAGES], capture_output=True, check=True, timeout=300
-            )
+            subprocess.run(["npm", "install", *options, *PACKAGES], capture_output=True, check=True, timeout=300)
         except subprocess.CalledProcessError as error:
             return f"npm install failed: {error.stderr.decode(errors='replace')[-300:]}"
         except subprocess.TimeoutExpired:
@@ -125,9 +123,7 @@ def _json_schema(holder: Json) -> Json | None:
 
 
 def _mismatches(package: str, schema: Json, document: Any) -> list[ValidationError]:
-    return [
-        best_match([error]) for error in _description(package).evolve(schema=schema).iter_errors(document)
-    ]
+    return [best_match([error]) for error in _description(package).evolve(schema=schema).iter_errors(document)]
 
 
 def _describe(error: ValidationError) -> str:
@@ -146,15 +142,11 @@ def _operation(method: str, path: str) -> Json | None:
     parts = path.split("/")
     candidates = [(template, item[method]) for template, item in _routes() if method in item]
     for template, operation in candidates:
-        if len(template) == len(parts) and all(
-            a == b or "{" in a for a, b in zip(template, parts, strict=True)
-        ):
+        if len(template) == len(parts) and all(a == b or "{" in a for a, b in zip(template, parts, strict=True)):
             return operation
     # A branch or a label can hold slashes. The longest template that fits is the most exact.
     for template, operation in sorted(candidates, key=lambda candidate: -len(candidate[0])):
-        pattern = [
-            ".+" if part in _PARAMETERS_WITH_SLASHES else re.sub(r"{.*}", "[^/]+", part) for part in template
-        ]
+        pattern = [".+" if part in _PARAMETERS_WITH_SLASHES else re.sub(r"{.*}", "[^/]+", part) for part in template]
         if ".+" in pattern and re.fullmatch("/".join(pattern), path):
             return operation
     return None
@@ -188,9 +180,7 @@ def _request_problems(record: RequestRecord, operation: Json) -> Iterator[str]:
     body = operation.get("requestBody", {})
     schema = _json_schema(body)
     if schema and (record.request_body is not None or body.get("required")):
-        yield from (
-            f"request {_describe(error)}" for error in _mismatches("openapi", schema, record.request_body)
-        )
+        yield from (f"request {_describe(error)}" for error in _mismatches("openapi", schema, record.request_body))
 
 
 def _graphql_problems(record: RequestRecord, bad_requests: bool) -> Iterator[str]:

@@ -120,9 +120,7 @@ class BareRepository:
         """Unknown on git before 2.38, which cannot merge without a work tree."""
         if self.merge_base(base, head) in (base, head):
             return True
-        merge = self._run(
-            "merge-tree", "--write-tree", "--allow-unrelated-histories", base, head, check=False
-        )
+        merge = self._run("merge-tree", "--write-tree", "--allow-unrelated-histories", base, head, check=False)
         return {0: True, 1: False}.get(merge.returncode)
 
     def _run(self, *arguments: str, check: bool = True) -> subprocess.CompletedProcess[bytes]:

@@ -34,9 +34,7 @@ def serve_git(world: World, caller: Caller, request: Request, full_name: str, en
     body = request.get_data()
     if request.content_encoding == "gzip":
         body = gzip.decompress(body)
-    result = (
-        _push(world, caller, repository, body) if pushing else _run(repository.path, service, protocol, body)
-    )
+    result = _push(world, caller, repository, body) if pushing else _run(repository.path, service, protocol, body)
     return Response(result, content_type=f"application/x-{service}-result")
 
 

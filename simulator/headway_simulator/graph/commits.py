@@ -61,11 +61,7 @@ def _status_node(viewer: Viewer, status: CommitStatus) -> Json:
 
 def _rollup(viewer: Viewer, repository: Repository, sha: str) -> Json | None:
     def shape(context: CheckRun | CommitStatus) -> Json:
-        return (
-            check_run_node(viewer, context)
-            if isinstance(context, CheckRun)
-            else _status_node(viewer, context)
-        )
+        return check_run_node(viewer, context) if isinstance(context, CheckRun) else _status_node(viewer, context)
 
     # Superseded runs stay in the rollup; superseded statuses do not.
     contexts: list[CheckRun | CommitStatus] = [*repository.check_runs(sha), *repository.latest_statuses(sha)]

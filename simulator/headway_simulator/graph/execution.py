@@ -33,9 +33,7 @@ def serve_graphql(world: World, caller: Caller, body: Any) -> Response:
     if caller.account is None or (caller.app and not caller.token):
         raise Refusal(401, "This endpoint requires you to be authenticated.")
     if not isinstance(body, dict) or not isinstance(body.get("query"), str):
-        return JsonResponse(
-            {"errors": [{"message": "A query attribute must be specified and must be a string."}]}
-        )
+        return JsonResponse({"errors": [{"message": "A query attribute must be specified and must be a string."}]})
     document = _prepare(body["query"])
     if not isinstance(document, DocumentNode):
         return JsonResponse({"errors": [error.formatted for error in document]})

@@ -27,15 +27,11 @@ class LimitExceeded(Exception):
         self.type = error_type
 
 
-def check_limits(
-    schema: GraphQLSchema, document: DocumentNode, operation_name: str | None, given: Json
-) -> None:
+def check_limits(schema: GraphQLSchema, document: DocumentNode, operation_name: str | None, given: Json) -> None:
     operation = get_operation_ast(document, operation_name)
     if operation is None:
         return
-    fragments = {
-        each.name.value: each for each in document.definitions if isinstance(each, FragmentDefinitionNode)
-    }
+    fragments = {each.name.value: each for each in document.definitions if isinstance(each, FragmentDefinitionNode)}
     defaults = {
         definition.variable.name.value: value_from_ast_untyped(definition.default_value)
         for definition in operation.variable_definitions or ()
@@ -46,11 +42,7 @@ def check_limits(
         total = 0
         for selection in selections.selections:
             if isinstance(selection, FragmentSpreadNode | InlineFragmentNode):
-                fragment = (
-                    selection
-                    if isinstance(selection, InlineFragmentNode)
-                    else fragments[selection.name.value]
-                )
+                fragment = selection if isinstance(selection, InlineFragmentNode) else fragments[selection.name.value]
                 condition = fragment.type_condition
                 total += count_nodes(
                     fragment.selection_set, schema.type_map[condition.name.value] if condition else parent
@@ -66,9 +58,7 @@ def check_limits(
 
     nodes = count_nodes(operation.selection_set, schema.get_root_type(operation.operation))
     if nodes > MAX_NODES:
-        message = (
-            f"This query requests up to {nodes:,} possible nodes which exceeds the limit of {MAX_NODES:,}."
-        )
+        message = f"This query requests up to {nodes:,} possible nodes which exceeds the limit of {MAX_NODES:,}."
         raise LimitExceeded("MAX_NODE_LIMIT_EXCEEDED", message)
 
 

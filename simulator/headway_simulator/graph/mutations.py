@@ -31,9 +31,7 @@ def _set_resolved(viewer: Viewer, given: Json, resolved: bool) -> Json:
             "comments": [review_comment_json(each) for each in thread.comments],
         }
         action = "resolved" if resolved else "unresolved"
-        emit_about_pull(
-            viewer.world, "pull_request_review_thread", action, thread.pull, viewer.account, thread=shape
-        )
+        emit_about_pull(viewer.world, "pull_request_review_thread", action, thread.pull, viewer.account, thread=shape)
     return {"thread": thread_node(viewer, thread), "clientMutationId": given.get("clientMutationId")}
 
 

@@ -21,9 +21,7 @@ def review_node(viewer: Viewer, review: Review) -> Json:
         "state": review.state,
         "submittedAt": review.submitted_at,
         "commit": commit_node(viewer, review.repository, review.commit),
-        "comments": lambda arguments: connection(
-            review.comments, partial(review_comment_node, viewer), arguments
-        ),
+        "comments": lambda arguments: connection(review.comments, partial(review_comment_node, viewer), arguments),
     }
 
 

@@ -139,11 +139,7 @@ def _closing_issues(viewer: Viewer, pull: PullRequest, arguments: Json) -> Json:
     for full_name, number in _CLOSING_REFERENCE.findall(text):
         repository = viewer.world.repository(full_name) if full_name else pull.repository
         issue = repository.issues.get(int(number)) if repository else None
-        if (
-            issue
-            and not isinstance(issue, PullRequest)
-            and viewer.caller.may(issue.repository, "issues=read")
-        ):
+        if issue and not isinstance(issue, PullRequest) and viewer.caller.may(issue.repository, "issues=read"):
             issues.add(issue)
     return connection(issues, partial(issue_node, viewer), arguments)
 
@@ -159,8 +155,7 @@ def _reviews(viewer: Viewer, pull: PullRequest, arguments: Json) -> Json:
     reviews = [
         review
         for review in pull.reviews
-        if review.is_visible_to(viewer.account)
-        and review.state in (arguments.get("states") or [review.state])
+        if review.is_visible_to(viewer.account) and review.state in (arguments.get("states") or [review.state])
     ]
     return connection(reviews, partial(review_node, viewer), arguments)
 

@@ -35,9 +35,7 @@ class CheckSuite(WideNode):
     def conclusion(self) -> str | None:
         if self.status != "completed":
             return None
-        return min(
-            (run.conclusion for run in latest_runs(self.runs) if run.conclusion), key=WORST_FIRST.index
-        )
+        return min((run.conclusion for run in latest_runs(self.runs) if run.conclusion), key=WORST_FIRST.index)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

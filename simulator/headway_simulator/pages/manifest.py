@@ -51,9 +51,7 @@ def create_app(world: World, request: Request, organization: str | None = None) 
         return _form(request, owner, manifest, name, f"Name must have 1 to {MAX_NAME_CHARACTERS} characters")
     if any(app.slug == slug_of(name) for app in world.apps):
         return _form(request, owner, manifest, name, "Name is already taken")
-    app = world.add_app(
-        name, owner, manifest.get("default_permissions", {}), manifest.get("default_events", [])
-    )
+    app = world.add_app(name, owner, manifest.get("default_permissions", {}), manifest.get("default_events", []))
     hook = manifest.get("hook_attributes", {})
     app.webhook_url, app.webhook_active = hook.get("url"), hook.get("active", True)
     if not hook:
@@ -84,9 +82,7 @@ def _parse(request: Request) -> Any:
         return None
 
 
-def _form(
-    request: Request, owner: Account, manifest: Json, name: str, problem: str | None = None
-) -> Response:
+def _form(request: Request, owner: Account, manifest: Json, name: str, problem: str | None = None) -> Response:
     return render(
         "create_app.html",
         422 if problem else 200,

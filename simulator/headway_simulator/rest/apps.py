@@ -59,9 +59,7 @@ def create_token(call: Call, installation_id: int) -> Response:
 def list_installed_repositories(call: Call) -> Response:
     if call.caller.token is None:
         raise Refusal(403, "You must authenticate with an installation access token.")
-    return call.page(
-        call.caller.token.repositories, repository_json, "repositories", repository_selection="selected"
-    )
+    return call.page(call.caller.token.repositories, repository_json, "repositories", repository_selection="selected")
 
 
 @routes.at_root("POST", "/app-manifests/<code>/conversions")
@@ -98,9 +96,7 @@ def update_hook(call: Call) -> Json:
 @routes.at_root("GET", "/app/hook/deliveries")
 def list_deliveries(call: Call) -> Response:
     cursor = call.request.args.get("cursor", type=int)
-    statuses = {"success": range(200, 400), "failure": range(400, 600)}.get(
-        call.request.args.get("status", "")
-    )
+    statuses = {"success": range(200, 400), "failure": range(400, 600)}.get(call.request.args.get("status", ""))
     deliveries = [
         delivery
         for delivery in _deliveries(call)

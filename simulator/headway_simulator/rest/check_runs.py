@@ -47,9 +47,7 @@ def create_run(call: RepositoryCall) -> Response:
 def update_run(call: RepositoryCall, run_id: int) -> Json:
     run = call.find(CheckRun, run_id)
     if run.suite.app is not _app(call):
-        raise Refusal(
-            403, "Invalid app_id - check run can only be modified by the GitHub App that created it."
-        )
+        raise Refusal(403, "Invalid app_id - check run can only be modified by the GitHub App that created it.")
     changes, annotations = _read_changes(call.body, run.suite.app)
     if run.status == "completed":
         changes.pop("status", None)  # The call succeeds, but a completed run never reopens.
@@ -103,9 +101,7 @@ def _app(call: RepositoryCall) -> App:
 
 def _read_changes(body: Fields, app: App) -> tuple[dict[str, Any], list[Json]]:
     """The attributes to set and the annotations to add, all checked before any takes effect."""
-    changes: dict[str, Any] = {
-        name: body.optional(name, str) for name in ("name", "external_id", "details_url")
-    }
+    changes: dict[str, Any] = {name: body.optional(name, str) for name in ("name", "external_id", "details_url")}
     changes |= {name: body.time(name) for name in ("started_at", "completed_at")}
     changes["status"] = body.optional(
         "status", str, among=ACTIONS_STATUSES if app.slug == "github-actions" else STATUSES

@@ -47,9 +47,7 @@ class Fields:
         if among is not None and value not in among:
             raise _invalid_request(f"For 'properties/{name}', {value!r} is not a member of {list(among)}.")
         if limit is not None and isinstance(value, str | list) and len(value) > limit:
-            raise _invalid_request(
-                f"For 'properties/{name}', only {limit} allowed; {len(value)} were supplied."
-            )
+            raise _invalid_request(f"For 'properties/{name}', only {limit} allowed; {len(value)} were supplied.")
         return value
 
     def required(

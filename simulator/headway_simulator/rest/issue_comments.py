@@ -27,9 +27,7 @@ def comment_text(fields: Fields, resource: str) -> str:
 def create_comment(call: RepositoryCall, number: int) -> Response:
     issue = call.issue(number)
     body = comment_text(call.body, "IssueComment")
-    comment = IssueComment(
-        repository=call.repository, issue=issue, author=call.actor, app=call.caller.app, body=body
-    )
+    comment = IssueComment(repository=call.repository, issue=issue, author=call.actor, app=call.caller.app, body=body)
     issue.comments.append(call.world.keep(comment))
     _announce(call, "created", comment)
     return created(issue_comment_json(comment))
@@ -38,9 +36,7 @@ def create_comment(call: RepositoryCall, number: int) -> Response:
 @routes.in_repository("GET", "/issues/<int:number>/comments", READ_EITHER)
 def list_comments(call: RepositoryCall, number: int) -> Response:
     since = Fields(call.request.args.to_dict()).time("since") or ""
-    return call.page(
-        [each for each in call.issue(number).comments if each.updated_at >= since], issue_comment_json
-    )
+    return call.page([each for each in call.issue(number).comments if each.updated_at >= since], issue_comment_json)
 
 
 @routes.in_repository("GET", "/issues/comments/<int:comment_id>", READ_EITHER)

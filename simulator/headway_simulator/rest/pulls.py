@@ -125,9 +125,7 @@ def _edit(call: RepositoryCall, pull: PullRequest) -> None:
 def _reopen(call: RepositoryCall, pull: PullRequest) -> None:
     head = pull.head_repository.git.branch(pull.head_branch)
     if pull.merged_at or head is None or not pull.repository.git.branch(pull.base_branch):
-        raise invalid(
-            "PullRequest", "state", "state cannot be changed. It was merged, or a branch was deleted."
-        )
+        raise invalid("PullRequest", "state", "state cannot be changed. It was merged, or a branch was deleted.")
     _refuse_duplicate(pull, pull.base_branch)
     pull.state, pull.closed_at = "open", None
     pull.touch()

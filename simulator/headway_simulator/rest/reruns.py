@@ -17,9 +17,7 @@ def rerequest_run(call: RepositoryCall, run_id: int) -> Response:
     if run.status != "completed":
         raise Refusal(422, "This check run is not rerequestable")
     _reset(call, run.suite)
-    return _tell_owner(
-        call, run.suite, "check_run", action="rerequested", check_run=check_run_event_json(run)
-    )
+    return _tell_owner(call, run.suite, "check_run", action="rerequested", check_run=check_run_event_json(run))
 
 
 @routes.in_repository("POST", "/check-suites/<int:suite_id>/rerequest", "checks=write", role="write")

@@ -37,9 +37,7 @@ def read_anchor(fields: Fields, diff: Diff) -> Anchor:
 def listed_comment_json(comment: ReviewComment) -> Json:
     """The REST description allows no null for an outdated comment's line, so it is left out."""
     shape = review_comment_json(comment)
-    return {
-        name: value for name, value in shape.items() if value is not None or name not in ("line", "position")
-    }
+    return {name: value for name, value in shape.items() if value is not None or name not in ("line", "position")}
 
 
 @routes.in_repository("POST", "/pulls/<int:number>/comments", "pull_requests=write")
@@ -97,9 +95,7 @@ def update_comment(call: RepositoryCall, comment_id: int) -> Json:
     former, body = comment.body, comment_text(call.body, RESOURCE)
     if body != former:
         comment.edit(body, call.actor)
-        reviewing.announce_comment(
-            call.world, "edited", comment, call.actor, changes={"body": {"from": former}}
-        )
+        reviewing.announce_comment(call.world, "edited", comment, call.actor, changes={"body": {"from": former}})
     return listed_comment_json(comment)
 
 

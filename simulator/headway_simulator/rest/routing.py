@@ -45,9 +45,7 @@ class Call:
         url = self.world.site.web_url + quote(self.request.path)
         return f'<{url}?{urlencode({**self.request.args, **query})}>; rel="{relation}"'
 
-    def page(
-        self, items: Sequence[Item], shape: Callable[[Item], Json], key: str = "", **extra: Any
-    ) -> Response:
+    def page(self, items: Sequence[Item], shape: Callable[[Item], Json], key: str = "", **extra: Any) -> Response:
         """One page with its `Link` header: a list, or with `key` an object that also has the total."""
         size, number = self.per_page, max(self.request.args.get("page", 1, type=int), 1)
         last = -(-len(items) // size)
@@ -109,9 +107,7 @@ class Routes:
 
         return register
 
-    def in_repository(
-        self, method: str, path: str, needs: str, role: str = "read"
-    ) -> Callable[[Handler], Handler]:
+    def in_repository(self, method: str, path: str, needs: str, role: str = "read") -> Callable[[Handler], Handler]:
         """A route below `/repos/OWNER/NAME`, for an App with a permission or a person with a role."""
 
         def register(handler: Handler) -> Handler:

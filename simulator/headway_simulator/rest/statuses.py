@@ -27,11 +27,7 @@ def create_status(call: RepositoryCall, sha: str) -> Response:
     repository.statuses.setdefault(commit.sha, []).append(status)
 
     def details() -> Json:
-        shown = {
-            key: value
-            for key, value in status_json(status).items()
-            if key not in ("node_id", "url", "creator")
-        }
+        shown = {key: value for key, value in status_json(status).items() if key not in ("node_id", "url", "creator")}
         about = {"sha": commit.sha, "name": repository.full_name, "commit": commit_json(repository, commit)}
         return {**shown, **about, "branches": []}
 
