@@ -1,0 +1,1 @@
+"""Headway's core: everything but the web server, the job runners and the command line."""

@@ -1,0 +1,1 @@
+"""Mirrors, diffs and checkouts."""

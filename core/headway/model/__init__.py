@@ -1,0 +1,1 @@
+"""Frozen types that every other layer speaks in."""

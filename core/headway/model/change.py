@@ -1,0 +1,33 @@
+"""What is reviewed, and what its author says it is for."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """A head against its merge base. The same head on another merge base is another change."""
+
+    head: str
+    merge_base: str
+    # Both commits' trees. An amended message or an empty commit is a new change with the same code.
+    code: str
+
+
+@dataclass(frozen=True, slots=True)
+class LinkedIssue:
+    number: int
+    title: str
+    body: str
+
+
+@dataclass(frozen=True, slots=True)
+class Purpose:
+    """The author's own words, and so untrusted."""
+
+    title: str = ""
+    description: str = ""
+    issues: tuple[LinkedIssue, ...] = ()
+
+
+def short(sha: str) -> str:
+    return sha[:7]

@@ -1,0 +1,43 @@
+"""What Headway keeps of a webhook. It is a hint to reread GitHub, so little is needed."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True, slots=True)
+class RepositoryRef:
+    id: int
+    node_id: str
+    full_name: str
+    installation_id: int
+
+
+@dataclass(frozen=True, slots=True)
+class Installation:
+    id: int
+    account: str
+    is_suspended: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Hint:
+    """The part of an event that a reread cannot show, or may not show yet."""
+
+    replaced_head: str | None = None
+    new_comment: int | None = None
+    rerun_pressed_by: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Delivery:
+    guid: str
+    event: str
+    action: str = ""
+    sender: str = ""
+    # What to reread. None for an event that Headway has no use for.
+    scope: Literal["installations", "branch", "pull", "commit"] | None = None
+    repository: RepositoryRef | None = None
+    number: int | None = None
+    sha: str | None = None
+    branch: str | None = None
+    hint: Hint | None = None

@@ -1,0 +1,109 @@
+"""What a pass does to a subject's findings: new ones are added, and known ones keep their identity."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from headway.model.finding import Finding, FindingStatus
+from headway.model.review import Moves, Outcome, Report
+from headway.rules.anchors import squeeze
+from headway.rules.similarity import same_issue_pairs
+
+NEARBY_LINES = 5
+CLOSE_WORDS = 0.5
+
+
+def settle(known: Sequence[Finding], outcome: Outcome, code: str) -> list[Finding]:
+    """Every finding after the pass, which reviewed `code`."""
+    findings = {finding.id: relocated(finding, outcome.moved) for finding in known}
+    for report in outcome.reports:
+        twins = _twins(list(findings.values()), report)
+        confirmed = {*twins.values(), *report.still_open}
+        for finding in list(findings.values()):
+            gone = report.exhaustive and finding.reviewer == report.source
+            if finding.id in confirmed or code in finding.seen_in:
+                findings[finding.id] = _confirmed(finding, code)
+            elif finding.is_open and (gone or finding.id in report.fixed):
+                findings[finding.id] = replace(finding, status=FindingStatus.FIXED)
+        for index, fresh in enumerate(report.findings):
+            if index in twins:
+                findings[twins[index]] = _restated(findings[twins[index]], fresh)
+            else:
+                findings[fresh.id] = replace(fresh, seen_in=(code,))
+    return list(findings.values())
+
+
+def relocated(finding: Finding, moved: Moves) -> Finding:
+    if finding.id not in moved:
+        return finding
+    if (place := moved[finding.id]) is None:
+        return replace(finding, outdated=True, inline=None, suggestion=None)
+    return replace(finding, anchor=place[0], inline=place[1], outdated=False, suggestion=None)
+
+
+def _confirmed(finding: Finding, code: str) -> Finding:
+    finding = replace(finding, seen_in=tuple(dict.fromkeys([*finding.seen_in, code])))
+    if finding.status is FindingStatus.FIXED:
+        return replace(finding, status=FindingStatus.OPEN, recurrences=finding.recurrences + 1)
+    return finding
+
+
+def _restated(finding: Finding, fresh: Finding) -> Finding:
+    """It keeps its words and takes the new place. It can become more severe, never less."""
+    return replace(
+        finding,
+        anchor=fresh.anchor,
+        inline=fresh.inline,
+        suggestion=fresh.suggestion,
+        outdated=False,
+        severity=min(finding.severity, fresh.severity, key=lambda severity: severity.rank),
+        required=finding.required or fresh.required,
+    )
+
+
+def _twins(known: Sequence[Finding], report: Report) -> dict[int, str]:
+    """For each reported finding that is a known one, its index and the known id. One to one."""
+    taken: set[str] = set()
+    twins: dict[int, str] = {}
+    for _, index, known_id in sorted(_candidates(known, report)):
+        if index not in twins and known_id not in taken:
+            twins[index] = known_id
+            taken.add(known_id)
+    return twins
+
+
+def _candidates(known: Sequence[Finding], report: Report) -> Iterable[tuple[tuple[float, ...], int, str]]:
+    """Pairs that may be the same problem; the lower the key, the better the match."""
+    by_path: dict[str, list[tuple[int, Finding]]] = {}
+    for position, old in enumerate(known):
+        by_path.setdefault(old.path, []).append((position, old))
+    pairs = [
+        (position, old, index, new)
+        for index, new in enumerate(report.findings)
+        for position, old in by_path.get(new.path, ())
+    ]
+    # A tool words different problems alike, so only its exact words on the same code count.
+    texts = [f"{finding.title}\n{finding.body}" for finding in (*known, *report.findings)]
+    alike = same_issue_pairs(texts) if pairs and not report.exhaustive else {}
+    for position, old, index, new in pairs:
+        same_code = _quote(old) == _quote(new)
+        distance = abs(old.line - new.line)
+        likeness = alike.get((position, len(known) + index))
+        if old.title == new.title and old.body == new.body:
+            likeness = 2.0
+        if likeness is None:
+            continue
+        if report.exhaustive:
+            same_place = same_code or (old.outdated and old.is_open)
+        elif old.blocks and old.id not in report.fixed | report.still_open:
+            # It goes on blocking either way, and the reviewer has not told the two apart by rechecking it.
+            same_place = True
+        else:
+            # A wrong match with a dismissed finding would hide a real bug, so neighbours need closer words.
+            is_near = old.outdated or distance <= NEARBY_LINES
+            same_place = same_code or (is_near and (old.is_open or likeness >= CLOSE_WORDS))
+        if same_place:
+            yield (not same_code, distance > NEARBY_LINES, -likeness, distance), index, old.id
+
+
+def _quote(finding: Finding) -> str:
+    return squeeze(finding.anchor.quote) if finding.anchor else ""
