@@ -1,0 +1,1 @@
+"""The programs that carry out a review."""

@@ -1,0 +1,1 @@
+"""The review engine. It knows nothing of GitHub."""

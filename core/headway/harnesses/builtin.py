@@ -1,0 +1,147 @@
+"""Headway's own agent, on any model that pydantic-ai can reach."""
+
+import asyncio
+import os
+import threading
+from concurrent.futures import wait
+from functools import cache
+from typing import Any
+
+import pydantic_ai
+from pydantic_ai import Agent, RunContext, UsageLimits, exceptions
+from pydantic_ai.models import infer_model
+from pydantic_ai.providers import Provider, infer_provider, infer_provider_class
+from pydantic_ai.settings import ModelSettings
+
+from headway.config.reviewers import BuiltinReviewer
+from headway.harnesses.tools import RepositoryTools
+from headway.model.review import ReviewFailed, Usage
+from headway.process import CHECK_INTERVAL
+from headway.review.answer import Answer, Result
+from headway.review.assignment import Assignment, Prompt
+
+pydantic_ai.BANNER_ENABLED = False
+
+_OLLAMA_URL = "http://localhost:11434/v1"
+_AGAIN = "comment `/headway review` to try again"
+_ADVICE: tuple[tuple[type[Exception], str], ...] = (
+    (exceptions.ModelQuotaExceededError, f"The model's quota is used up. Add credit, then {_AGAIN}."),
+    (exceptions.ModelRateLimitError, f"The model is rate-limited. Wait a little, then {_AGAIN}."),
+    (
+        exceptions.ModelAuthenticationError,
+        "The model's provider refused the key. Headway's operator should renew it.",
+    ),
+    (
+        exceptions.ModelNotFoundError,
+        "The provider has no such model. Headway's operator should correct `model`.",
+    ),
+    (
+        exceptions.ModelContextWindowExceededError,
+        "The prompt was too long. Headway's operator should lower `part_size`.",
+    ),
+    (
+        exceptions.UsageLimitExceeded,
+        "The model did not finish within `max_requests`. Headway's operator can raise it.",
+    ),
+    (
+        exceptions.UnexpectedModelBehavior,
+        f"The model gave no valid review. Choose one that can call tools, or {_AGAIN}.",
+    ),
+    (exceptions.AgentRunError, f"The model could not be used; {_AGAIN}."),
+)
+_start_up = threading.Lock()
+
+
+class BuiltinHarness:
+    reads_prompt = True
+
+    def __init__(self, reviewer: BuiltinReviewer, assignment: Assignment) -> None:
+        self._reviewer = reviewer
+        self._leash = assignment.leash
+        self._tools = RepositoryTools(assignment.repository, assignment.change)
+        with _start_up:
+            self._agent, self._loop = load_agent(reviewer), _shared_loop()
+
+    def review(self, prompt: Prompt) -> Result:
+        limits = UsageLimits(request_limit=self._reviewer.max_requests)
+        run = self._agent.run(prompt.task, instructions=prompt.instructions, deps=self._tools, usage_limits=limits)
+        future = asyncio.run_coroutine_threadsafe(run, self._loop)
+        try:
+            while wait([future], CHECK_INTERVAL).not_done:
+                self._leash.check()
+            result = future.result()
+        except exceptions.AgentRunError as error:
+            advice = next(text for kind, text in _ADVICE if isinstance(error, kind))
+            raise ReviewFailed(f"{advice}\n\n````\n{error.message[:600]}\n````") from None
+        finally:
+            future.cancel()
+        usage = result.usage
+        dollars = None if usage.cost is None else float(usage.cost)
+        return Result(result.output, Usage(usage.input_tokens, usage.output_tokens, dollars))
+
+
+@cache
+def load_agent(reviewer: BuiltinReviewer) -> Agent[RepositoryTools, Answer]:
+    """One for each reviewer, kept so that passes share its connections."""
+    try:
+        model = infer_model(reviewer.model, provider_factory=lambda name: _provider(name, reviewer))
+    except (exceptions.UserError, ImportError, ValueError, TypeError) as error:
+        raise ReviewFailed(f"The model `{reviewer.model}` is not set up. For Headway's operator: {error}") from None
+    settings = ModelSettings(cache=True)  # each tool call sends the whole prompt again
+    if reviewer.effort:
+        settings["thinking"] = reviewer.effort
+    agent = Agent(model, deps_type=RepositoryTools, output_type=Answer, retries=2, model_settings=settings)
+
+    @agent.tool
+    def read_file(context: RunContext[RepositoryTools], path: str, start_line: int = 1, old: bool = False) -> str:
+        """Read up to 400 numbered lines of a file.
+
+        Args:
+            path: The path from the top of the repository.
+            start_line: The first line to show.
+            old: Read the file as it was before the change.
+        """
+        return context.deps.read_file(path, start_line, old)
+
+    @agent.tool
+    def search(context: RunContext[RepositoryTools], pattern: str, path: str = "") -> str:
+        """Find the lines that match a pattern, in the repository as it is after the change.
+
+        Args:
+            pattern: A POSIX extended regular expression.
+            path: A file or folder to keep to.
+        """
+        return context.deps.search(pattern, path)
+
+    @agent.tool
+    def list_files(context: RunContext[RepositoryTools], folder: str = "") -> str:
+        """List what a folder holds after the change. Folders end in a slash.
+
+        Args:
+            folder: The path from the top of the repository; empty for the top.
+        """
+        return context.deps.list_files(folder)
+
+    return agent
+
+
+def _provider(name: str, reviewer: BuiltinReviewer) -> Provider[Any]:
+    options = {"base_url": reviewer.base_url} if reviewer.base_url else {}
+    if name == "ollama" and "OLLAMA_BASE_URL" not in os.environ:
+        options.setdefault("base_url", _OLLAMA_URL)
+    if reviewer.api_key_env:
+        if not (key := os.environ.get(reviewer.api_key_env)):
+            raise ValueError(f"set the variable `{reviewer.api_key_env}`.")
+        options["api_key"] = key
+    elif reviewer.base_url:
+        # The provider's own key must not go to another host merely because it is on this machine.
+        options["api_key"] = "none"
+    return infer_provider_class(name)(**options) if options else infer_provider(name)
+
+
+@cache
+def _shared_loop() -> asyncio.AbstractEventLoop:
+    """The client's connections belong to one event loop, so all passes run on this one."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="models", daemon=True).start()
+    return loop

@@ -1,0 +1,34 @@
+"""The checkout that a reviewing program runs in."""
+
+from pathlib import Path
+
+from headway.git.checkout import check_out
+from headway.review.assignment import Assignment
+from headway.rules.scope import matcher
+
+# Files whose only job is to steer an agent or a linter. The reviewer still sees them in the diff.
+_TOOL_CONFIGURATION = matcher(
+    [
+        "AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md", "REVIEW.md",
+        ".agents/", ".claude/", ".codex/", ".cursor/", ".cursorrules", ".gemini/", ".opencode/", ".pi/",
+        ".mcp.json", "opencode.json", "opencode.jsonc", ".github/copilot-instructions.md",
+        ".github/headway.y*ml", ".github/headway/", ".gitattributes", ".gitignore", ".ignore", ".rgignore",
+        "ruff.toml", ".ruff.toml", ".flake8", "pylintrc", ".pylintrc", "mypy.ini", ".mypy.ini", ".bandit",
+        ".eslintrc*", ".eslintignore", "eslint.config.*", "biome.json*", ".stylelintrc*", "stylelint.config.*",
+        ".golangci.*", ".rubocop.yml", "clippy.toml", ".clippy.toml", ".clang-tidy", ".shellcheckrc",
+        ".semgrep.y*ml", ".semgrep/", ".semgrepignore", ".gitleaks.toml", ".gitleaksignore", ".hadolint.y*ml",
+    ]
+)  # fmt: skip
+
+
+def prepare_checkout(assignment: Assignment) -> Path:
+    """The head's files, with tool configuration as the default branch has it."""
+    folder = assignment.scratch.resolve() / "src"
+    check_out(
+        assignment.repository,
+        assignment.change.head,
+        folder,
+        trusted=assignment.trusted_commit,
+        is_configuration=_TOOL_CONFIGURATION.match_file,
+    )
+    return folder

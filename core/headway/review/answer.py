@@ -1,0 +1,61 @@
+"""The form in which a reviewer answers. The docstrings reach the model as part of the schema."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from headway.model.review import Usage
+
+MAX_FINDINGS = 1_000
+
+
+def _lower(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+_AnyCase = BeforeValidator(_lower)
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+
+class Reported(_Part):
+    path: str | None = None
+    """The file, as the diff names it."""
+    line: int | None = None
+    """The first line, from the column of the diff that `side` names."""
+    end_line: int | None = None
+    side: Annotated[Literal["new", "old"] | None, _AnyCase] = None
+    """`old` only for a removed line."""
+    severity: Annotated[Literal["blocker", "major", "minor"], _AnyCase]
+    title: str = Field(min_length=1)
+    """The problem in one line."""
+    body: str = ""
+    """What triggers it, what goes wrong, and how to mend it."""
+    quote: str | None = None
+    """The code on those lines, copied exactly, without the numbers and signs."""
+    suggestion: str | None = None
+    """Code that replaces exactly those lines, indentation included."""
+
+
+class Recheck(_Part):
+    id: str
+    status: Annotated[Literal["fixed", "open"], _AnyCase]
+
+
+class Answer(_Part):
+    """The finished review."""
+
+    summary: str = ""
+    """What the change does, in two or three sentences."""
+    findings: list[Reported] = Field(max_length=MAX_FINDINGS)
+    rechecks: list[Recheck] = Field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Result:
+    answer: Answer
+    usage: Usage = field(default_factory=Usage)
+    exhaustive: bool = False  # it covers the whole change, whatever the prompt held

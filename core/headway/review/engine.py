@@ -1,0 +1,177 @@
+"""The engine's entry: a change, a reviewer and what earlier passes left give an outcome."""
+
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from headway.config.policy import Policy
+from headway.config.reviewers import Reviewer
+from headway.git.diff import ChangeTooLarge, read_diff
+from headway.git.repository import Repository
+from headway.model.change import Change, Purpose
+from headway.model.diff import Diff, FileDiff
+from headway.model.finding import Finding, FindingStatus
+from headway.model.review import Coverage, Outcome, Report, ReviewFailed, ReviewPass, Usage
+from headway.process import Leash
+from headway.review.answer import Result
+from headway.review.assignment import Assignment, Harness, Prompt
+from headway.review.guidance import Guidance
+from headway.review.history import History
+from headway.review.parts import split
+from headway.review.placement import Placer
+from headway.review.policy_check import POLICY_CHECK, PolicyReader, policy_mistakes
+from headway.review.prompt import Background, Part, write_prompt
+from headway.rules.rounds import relocated
+from headway.rules.scope import decide_scope
+from headway.rules.secrets import redact
+
+_MAX_COMMIT_MESSAGES = 30
+_MAX_SUMMARY = 100_000
+
+
+@dataclass(frozen=True)
+class Brief:
+    repository: Repository
+    change: Change
+    name: str
+    reviewer: Reviewer
+    policy: Policy
+    trusted_commit: str  # where guidelines and attributes come from
+    purpose: Purpose = field(default_factory=Purpose)
+    known: Sequence[Finding] = ()
+    # Other reviewers on this change. They recheck their own findings; this one takes all the rest.
+    colleagues: Sequence[str] = ()
+    earlier: ReviewPass | None = None  # given, only what has changed since is read
+    read_policy: PolicyReader | None = None
+    secrets: Sequence[str] = ()
+    hidden: Sequence[Path] = ()
+
+
+def review(
+    brief: Brief,
+    make_harness: Callable[[Reviewer, Assignment], Harness],
+    leash: Leash,
+    on_progress: Callable[[int, int], None] = lambda done, parts: None,
+) -> Outcome:
+    """Raises `ReviewFailed`, or what the leash raises."""
+    repository, change = brief.repository, brief.change
+    try:
+        diff = read_diff(repository, change.merge_base, change.head)
+    except ChangeTooLarge as error:
+        raise ReviewFailed(f"The change is too large to review: {error}. Split it up.") from None
+    guidance = Guidance(repository, brief.trusted_commit, brief.policy, diff)
+    scope = decide_scope(
+        diff,
+        include=brief.policy.include,
+        exclude=brief.policy.exclude,
+        generated=guidance.generated,
+        longest_line=brief.reviewer.part_size,
+    )
+    history = History(repository, change, diff)
+    moved = history.follow_all(brief.known)
+
+    abandoned = threading.Event()
+    part_leash = Leash(leash.deadline, lambda: abandoned.is_set() or leash.is_cancelled())
+    with TemporaryDirectory(prefix="headway-") as scratch:
+        assignment = Assignment(
+            repository,
+            change,
+            Diff(scope.files),
+            brief.trusted_commit,
+            Path(scratch),
+            brief.hidden,
+            part_leash,
+        )
+        harness = make_harness(brief.reviewer, assignment)
+        since = None
+        prompts = [Prompt("", "")]
+        rechecks: list[Finding] = []
+        if harness.reads_prompt:
+            since = history.changed_since(brief.earlier, scope.files) if brief.earlier else None
+            known = [relocated(finding, moved) for finding in brief.known]
+            rechecks = [one for one in known if one.is_open and one.reviewer not in (*brief.colleagues, POLICY_CHECK)]
+            prompts = _prompts(brief, scope.files, since, guidance, rechecks, known)
+        results = _run(harness, prompts, brief.reviewer.parallel_parts, abandoned, on_progress)
+
+    placer = Placer(repository, change, diff, brief.secrets)
+    reports = [_report(brief, placer, results, {finding.id for finding in rechecks})]
+    if brief.read_policy:
+        mistakes = policy_mistakes(repository, change, diff, brief.read_policy)
+        found = placer.place(mistakes, POLICY_CHECK, brief.reviewer.fail_on)
+        reports.append(Report(POLICY_CHECK, tuple(replace(one, required=True) for one in found), exhaustive=True))
+    summaries = dict.fromkeys(result.answer.summary.strip() for result in results)
+    summary = "\n\n".join(filter(None, summaries)) or (brief.earlier.summary if brief.earlier else "")
+    carried = 0
+    if since is not None and not reports[0].exhaustive:
+        carried = len({file.path for file in scope.files} - {file.path for file in since})
+    return Outcome(
+        summary=redact(summary, brief.secrets)[:_MAX_SUMMARY],
+        reports=tuple(reports),
+        moved=moved,
+        coverage=Coverage(len(scope.files) - carried, carried, scope.left_out, scope.unread, len(results)),
+        usage=sum((result.usage for result in results), Usage()),
+    )
+
+
+def _prompts(
+    brief: Brief,
+    files: Sequence[FileDiff],
+    since: Sequence[FileDiff] | None,
+    guidance: Guidance,
+    rechecks: Sequence[Finding],
+    known: Sequence[Finding],
+) -> list[Prompt]:
+    groups = split(files if since is None else since, brief.reviewer.part_size)
+    if not groups and any(brief.change.code not in finding.seen_in for finding in rechecks):
+        groups = [[]]
+    background = Background(
+        purpose=brief.purpose,
+        commit_messages=brief.repository.messages(brief.change, _MAX_COMMIT_MESSAGES),
+        earlier_summary=brief.earlier.summary if brief.earlier and since is not None else None,
+        part_count=len(groups),
+    )
+    # A finding goes to each part that shows its file, and to the first if none does.
+    shown = {file.path for group in groups for file in group}
+    dismissed = [finding for finding in known if finding.status is FindingStatus.DISMISSED]
+    prompts = []
+    for number, group in enumerate(groups, 1):
+        paths = [file.path for file in group]
+        here = [one for one in rechecks if one.path in paths or (number == 1 and one.path not in shown)]
+        ruled_out = [one for one in dismissed if one.path in paths or not one.path]
+        prompts.append(write_prompt(background, Part(number, group, guidance.for_paths(paths), here, ruled_out)))
+    return prompts
+
+
+def _run(
+    harness: Harness,
+    prompts: Sequence[Prompt],
+    at_once: int,
+    abandoned: threading.Event,
+    on_progress: Callable[[int, int], None],
+) -> list[Result]:
+    with ThreadPoolExecutor(at_once, thread_name_prefix="part") as pool:
+        futures = [pool.submit(harness.review, prompt) for prompt in prompts]
+        try:
+            for done, future in enumerate(as_completed(futures), 1):
+                if future.result().exhaustive:
+                    return [future.result()]
+                on_progress(done, len(futures))
+            return [future.result() for future in futures]
+        finally:  # one failure, or one answer for the whole change, makes the other parts pointless
+            abandoned.set()
+            pool.shutdown(cancel_futures=True)
+
+
+def _report(brief: Brief, placer: Placer, results: Sequence[Result], asked: set[str]) -> Report:
+    reported = [finding for result in results for finding in result.answer.findings]
+    answers = {(one.id, one.status) for result in results for one in result.answer.rechecks if one.id in asked}
+    return Report(
+        source=brief.name,
+        findings=placer.place(reported, brief.name, brief.reviewer.fail_on),
+        fixed=frozenset(finding_id for finding_id, status in answers if status == "fixed"),
+        still_open=frozenset(finding_id for finding_id, status in answers if status == "open"),
+        exhaustive=any(result.exhaustive for result in results),
+    )

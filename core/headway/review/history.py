@@ -1,0 +1,90 @@
+"""Relates a change to the ones that earlier passes saw. It goes by trees, never by dates."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from headway.git.diff import ChangeTooLarge, changed_files, read_diff
+from headway.git.repository import Repository
+from headway.model.anchor import Anchor, Span
+from headway.model.change import Change
+from headway.model.diff import Diff, FileDiff, Hunk, Side
+from headway.model.finding import Finding
+from headway.model.review import Moves, ReviewPass
+from headway.rules.anchors import follow, inline_span
+
+
+class History:
+    def __init__(self, repository: Repository, change: Change, diff: Diff) -> None:
+        self._repository = repository
+        self._change = change
+        self._diff = diff
+        self._diffs: dict[tuple[str, str], Diff | None] = {}
+
+    def changed_since(self, earlier: ReviewPass, files: Sequence[FileDiff]) -> list[FileDiff] | None:
+        """What the author has done to the files since that pass. None if it cannot be told."""
+        before = self._between(earlier.change.merge_base, earlier.change.head)
+        step = self._between(earlier.change.head, self._change.head)
+        if before is None or step is None:
+            return None
+        base_changes = changed_files(
+            self._repository, earlier.change.merge_base, self._change.merge_base, renames=False
+        )
+        moved_under = {file.path for file in base_changes}
+        unseen = {*earlier.coverage.left_out, *earlier.coverage.unread}
+        shown = []
+        for file in files:
+            stepped = step.by_path.get(file.path)
+            names = {file.path, file.old_path, *([stepped.old_path] if stepped else [])}
+            if names & unseen or (stepped and stepped.unreadable):
+                shown.append(file)
+            elif names & moved_under:
+                # The step between the heads would blame the base branch's edits on the author.
+                if _edits(file) != _edits(before.by_path.get(file.path)):
+                    shown.append(file)
+            elif stepped:
+                shown.append(_without_old_numbers(stepped) if stepped.old_path in before.by_path else file)
+        # Taking an edit back leaves no trace in the change's diff, but can break the edits that remain.
+        for file in before.files:
+            if not self._diff.find(file.path) and file.path not in unseen and file.path not in moved_under:
+                stepped = step.find(file.path)
+                if stepped and not stepped.unreadable and stepped.path not in self._diff.by_path:
+                    shown.append(_without_old_numbers(stepped))
+        return shown
+
+    def follow_all(self, findings: Iterable[Finding]) -> Moves:
+        """The new place of each finding that is anchored in another commit."""
+        moved: dict[str, tuple[Anchor, Span | None] | None] = {}
+        for finding in findings:
+            if (anchor := finding.anchor) is None:
+                continue
+            commit = self._change.head if anchor.side is Side.NEW else self._change.merge_base
+            if anchor.commit != commit or finding.outdated:
+                since = self._between(anchor.commit, commit)
+                place = follow(anchor, commit, since) if since else None
+                moved[finding.id] = (place, inline_span(place, self._diff.find(place.path))) if place else None
+        return moved
+
+    def _between(self, old: str, new: str) -> Diff | None:
+        if (old, new) not in self._diffs:
+            try:
+                # After a force-push the older commit may be gone for good.
+                known = old in self._repository.sizes([old])
+                self._diffs[old, new] = read_diff(self._repository, old, new) if known else None
+            except ChangeTooLarge:
+                self._diffs[old, new] = None
+        return self._diffs[old, new]
+
+
+def _edits(file: FileDiff | None) -> object:
+    """A file's diff with its context, apart from line numbers."""
+    return file and (
+        file.status,
+        file.new_mode,
+        [(line.sign, line.text, line.unterminated) for line in file.lines()],
+    )
+
+
+def _without_old_numbers(file: FileDiff) -> FileDiff:
+    """They count lines of the earlier head, but the old side of an anchor means the merge base."""
+    hunks = (Hunk(hunk.heading, tuple(line._replace(old=None) for line in hunk.lines)) for hunk in file.hunks)
+    return replace(file, hunks=tuple(hunks))

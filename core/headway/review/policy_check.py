@@ -1,0 +1,34 @@
+"""Reports a change that would break the repository's own configuration once it is merged."""
+
+from collections.abc import Callable, Mapping
+
+from headway.config.policy import POLICY_FILES, Policy
+from headway.config.yaml_file import ConfigError
+from headway.git.repository import Repository
+from headway.model.change import Change
+from headway.model.diff import Diff
+from headway.review.answer import Reported
+
+POLICY_CHECK = "config check"  # with a space, so that no reviewer can have this name
+
+PolicyReader = Callable[[Mapping[str, bytes]], Policy]
+
+
+def policy_mistakes(repository: Repository, change: Change, diff: Diff, read: PolicyReader) -> list[Reported]:
+    if not any(path in diff.by_path for path in POLICY_FILES):
+        return []
+    try:
+        read(repository.files(change.head, POLICY_FILES))
+    except ConfigError as error:
+        return [
+            Reported(
+                path=error.file,
+                line=mistake.line,
+                severity="major",
+                title=mistake.message[:1].upper() + mistake.message[1:],
+                body="Once this is merged, Headway can review nothing here until the file is mended. "
+                "`headway config check` tests it locally.",
+            )
+            for mistake in error.mistakes
+        ]
+    return []

@@ -1,0 +1,137 @@
+"""Writes the prompt for one part of a change."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+from headway.model.change import Purpose
+from headway.model.diff import SUBMODULE_MODE, SYMLINK_MODE, FileDiff, Line
+from headway.model.finding import Finding
+from headway.review.assignment import Prompt
+
+# Characters that could fake a line break or reorder what a reader sees.
+_INVISIBLE = re.compile("[\0-\x08\x0b-\x1f\x7f\x85\u200b\u2028-\u202e\u2066-\u2069]")
+_KINDS = {SYMLINK_MODE: "a symlink", SUBMODULE_MODE: "a submodule", "100755": "executable"}
+
+
+@dataclass(frozen=True)
+class Background:
+    """What every part is told."""
+
+    purpose: Purpose
+    commit_messages: Sequence[str]
+    earlier_summary: str | None  # None in a first round
+    part_count: int
+
+
+@dataclass(frozen=True)
+class Part:
+    number: int
+    files: Sequence[FileDiff]
+    guidance: Mapping[str, str]
+    rechecks: Sequence[Finding]
+    dismissed: Sequence[Finding]
+
+
+def write_prompt(background: Background, part: Part) -> Prompt:
+    sections = []
+    if part.guidance:
+        sections.append("# The repository's guidelines")
+        sections += [f"## {source}\n\n{text.strip()}" for source, text in part.guidance.items()]
+    sections += ["# What the change is for", _fence(_purpose(background))]
+    if part.rechecks:
+        sections += [_text("recheck"), _fence("\n".join(map(_open_finding, part.rechecks)))]
+    if part.dismissed:
+        sections += [_text("dismissed"), _fence("\n".join(map(_dismissed_finding, part.dismissed)))]
+    sections.append("# The diff")
+    if background.earlier_summary is not None:
+        sections.append(_text("later_round"))
+    if background.part_count > 1:
+        sections.append(_text("part").format(number=part.number, count=background.part_count))
+    sections.append(_fence("\n\n".join(map(numbered_diff, part.files)) or "(no lines to show)"))
+    return Prompt(_text("instructions"), "\n\n".join(sections) + "\n")
+
+
+def numbered_diff(file: FileDiff) -> str:
+    rows = [f"=== {_quoted(file.path)} ({_describe(file)})"]
+    for hunk in file.hunks:
+        rows.append(f"@@ {hunk.heading}".rstrip())
+        rows += map(_numbered, hunk.lines)
+    return visible("\n".join(rows))
+
+
+def visible(text: str) -> str:
+    return _INVISIBLE.sub(lambda found: f"<U+{ord(found[0]):04X}>", text)
+
+
+def _numbered(line: Line) -> str:
+    text = line.text.removesuffix("\r")
+    row = f"{line.old or '':>4} {line.new or '':>4} {line.sign} {text}"
+    return f"{row}\n\\ no newline at the end of the file" if line.unterminated else row
+
+
+def _describe(file: FileDiff) -> str:
+    notes: list[str] = [f"renamed from {_quoted(file.old_path)}" if file.status == "renamed" else file.status]
+    if file.status != "deleted" and file.new_mode in _KINDS:
+        notes.append(_KINDS[file.new_mode])
+    if file.status in ("modified", "renamed") and file.old_mode != file.new_mode:
+        notes.append(f"mode {file.old_mode} became {file.new_mode}")
+    removed, added = ({line.text.endswith("\r") for line in file.lines() if line.sign == sign} for sign in "-+")
+    if removed and added and removed != added:
+        notes.append("added lines end in CRLF" if True in added else "removed lines ended in CRLF")
+    if file.unreadable:
+        notes.append(file.unreadable)
+    elif not file.hunks:
+        notes.append("no lines changed")
+    return ", ".join(notes)
+
+
+def _purpose(background: Background) -> str:
+    purpose = background.purpose
+    entries: Iterable[tuple[str, str, int]] = (
+        ("Title", purpose.title, 500),
+        ("Description", purpose.description, 8_000),
+        *((f"Linked issue #{one.number}", f"{one.title}\n{one.body}", 4_000) for one in purpose.issues),
+        *(("Commit", message, 600) for message in background.commit_messages),
+        ("Your earlier summary", background.earlier_summary or "", 2_000),
+    )
+    texts = (f"{name}: {_cut(text.strip(), limit)}" for name, text, limit in entries if text.strip())
+    return visible("\n\n".join(texts).replace("\r\n", "\n"))
+
+
+def _open_finding(finding: Finding) -> str:
+    entry = {"id": finding.id, "where": str(finding.anchor or ""), "title": finding.title}
+    entry["body"] = _cut(finding.body, 1_000)
+    if finding.anchor and finding.anchor.quote:
+        entry["code that has since changed" if finding.outdated else "code"] = _cut(finding.anchor.quote, 600)
+    return json.dumps(entry, ensure_ascii=False)
+
+
+def _dismissed_finding(finding: Finding) -> str:
+    reason = _cut(finding.dismissal_reason or "", 300)
+    return json.dumps(
+        {"where": str(finding.anchor or ""), "title": finding.title, "reason": reason}, ensure_ascii=False
+    )
+
+
+def _fence(text: str) -> str:
+    """The tag is a hash of the text, so the text cannot contain the line that ends it."""
+    tag = hashlib.sha256(text.encode()).hexdigest()[:16]
+    return f"<<<untrusted {tag}\n{text}\n{tag}>>>"
+
+
+def _cut(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[:limit]} […]"
+
+
+def _quoted(path: str) -> str:
+    return json.dumps(path, ensure_ascii=False)
+
+
+@cache
+def _text(name: str) -> str:
+    return (files("headway.review") / "prompts" / f"{name}.md").read_text("utf-8").strip()
