@@ -1,0 +1,1 @@
+"""Use-cases. Each checks rights, and writes state, audit record and tasks in one transaction."""

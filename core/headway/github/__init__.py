@@ -1,0 +1,1 @@
+"""GitHub's API, in the model's types."""

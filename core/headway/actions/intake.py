@@ -1,0 +1,25 @@
+"""Takes webhook deliveries in, and makes the rereads that they call for owed."""
+
+from collections.abc import Sequence
+
+from headway.model.events import Delivery
+from headway.model.tasks import Task
+from headway.store import deliveries, repositories
+from headway.store.database import Transaction
+from headway.store.subjects import depends_on_branch
+
+
+def accept(tx: Transaction, batch: Sequence[Delivery], own_login: str | None) -> None:
+    """A delivery that came before, or that Headway's own write caused, does nothing."""
+    useful = [one for one in deliveries.add_new(tx, batch) if one.scope and one.sender != own_login]
+    repositories.remember(tx, (one.repository for one in useful if one.repository))
+    deliveries.add_hints(tx, useful)
+    for one in useful:
+        if one.repository is None:
+            tx.owe(Task.INSTALLATIONS)
+        elif one.number:
+            tx.owe(Task.SYNC, one.repository.id, one.number)
+        elif one.sha:
+            tx.owe(Task.COMMIT, one.repository.id, one.sha)
+        elif one.branch and depends_on_branch(tx, one.repository.id, one.branch):
+            tx.owe(Task.SURVEY, one.repository.id)

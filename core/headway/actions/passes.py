@@ -1,0 +1,105 @@
+"""The life of a pass, from the queue to its end."""
+
+from collections.abc import Iterable
+
+from headway.actions.publish import announce, show_standing
+from headway.config.operator import STATIC, OperatorConfig
+from headway.config.reviewers import model_of
+from headway.model.finding import Finding
+from headway.model.review import Origin, Outcome, PassState, Verdict
+from headway.model.tasks import Task
+from headway.rules.rounds import settle
+from headway.store import tasks
+from headway.store.database import Transaction
+from headway.store.findings import findings_of, save_findings
+from headway.store.passes import PassRow, active_passes
+from headway.store.standing import standing_of
+from headway.store.subjects import PullRow, lock_pull
+
+
+def reviewers_of(pull: PullRow) -> tuple[str, ...]:
+    return pull.policy.reviewers or (STATIC,)
+
+
+def start_passes(
+    tx: Transaction,
+    config: OperatorConfig,
+    pull: PullRow,
+    names: Iterable[str],
+    *,
+    origin: Origin,
+    requested_by: str | None,
+    rerun: bool = False,
+) -> None:
+    assert pull.change is not None
+    for name in names:
+        reviewer = config.reviewer(name)
+        assert reviewer is not None, "a policy names only the operator's reviewers"
+        row = PassRow(
+            subject_id=pull.id,
+            reviewer=name,
+            harness=reviewer.harness,
+            model=model_of(reviewer),
+            head=pull.change.head,
+            merge_base=pull.change.merge_base,
+            code=pull.change.code,
+            epoch=pull.epoch,
+            origin=origin,
+            requested_by=requested_by,
+            rerun=rerun,
+            requested_at=tx.now,
+        )
+        tx.add(row)
+        tx.flush()
+        tx.owe(Task.REVIEW, row.id)
+    pull.asked_head, pull.waiting_request = pull.head, None
+    show_standing(tx, pull)
+
+
+def lock_active_pass(tx: Transaction, pass_id: int) -> tuple[PullRow, PassRow] | None:
+    """None once the pass has ended: a late answer counts for nothing."""
+    row = tx.get_one(PassRow, pass_id)
+    pull = lock_pull(tx, row.subject_id)
+    tx.refresh(row)
+    return (pull, row) if row.state.is_active else None
+
+
+def begin_pass(tx: Transaction, row: PassRow, seconds: float) -> None:
+    """A pass that is taken up again after a crash keeps its first deadline."""
+    if row.state is PassState.QUEUED:
+        row.state, row.started_at, row.deadline_at = PassState.RUNNING, tx.now, tx.now + seconds
+        tx.owe(Task.EXPIRE, row.id, delay=seconds)
+
+
+def finish_pass(tx: Transaction, pull: PullRow, row: PassRow, outcome: Outcome, inherited: Iterable[Finding]) -> None:
+    """Findings are read afresh, since another pass or a dismissal may have changed them meanwhile."""
+    before = findings_of(tx, pull.id)
+    known = {finding.id: finding for finding in (*inherited, *before)}
+    after = {finding.id: finding for finding in settle(list(known.values()), outcome, row.code)}
+    save_findings(tx, pull.id, after.values())
+    row.summary, row.coverage, row.usage = outcome.summary, outcome.coverage, outcome.usage
+    _end(tx, pull, row, PassState.FINISHED, "")
+    announce(tx, pull)
+    if any(after[finding.id].status is not finding.status for finding in before):
+        tx.owe(Task.SYNC, pull.repository_id, pull.number)  # to answer in their threads
+    if pull.author_is_trusted and standing_of(tx, pull, as_if_posted=True).verdict is Verdict.APPROVED:
+        pull.rounds = 0
+
+
+def fail_pass(tx: Transaction, pull: PullRow, row: PassRow, cause: str) -> None:
+    _end(tx, pull, row, PassState.FAILED, cause)
+    announce(tx, pull)
+
+
+def cancel_passes(tx: Transaction, pull: PullRow, cause: str) -> int:
+    """The runner notices within a moment, and ends the reviewer."""
+    rows = active_passes(tx, pull.id)
+    for row in rows:
+        _end(tx, pull, row, PassState.CANCELLED, cause)
+    return len(rows)
+
+
+def _end(tx: Transaction, pull: PullRow, row: PassRow, state: PassState, note: str) -> None:
+    row.state, row.note, row.ended_at = state, note, tx.now
+    tasks.drop(tx, Task.EXPIRE, row.id)
+    show_standing(tx, pull)

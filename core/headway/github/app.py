@@ -1,0 +1,123 @@
+"""The App itself, and its installations."""
+
+import threading
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property, partial
+from typing import Any
+
+from githubkit import Response
+
+from headway.github.errors import RateLimited, Rejected, Unavailable
+from headway.github.transport import Transport, pages
+from headway.model.events import Installation, RepositoryRef
+
+_TOKEN_MARGIN = 600  # a token must outlast a slow fetch
+_RATE_LIMIT_WAIT = 60
+
+
+@dataclass(frozen=True)
+class Registration:
+    slug: str
+    url: str
+    permissions: dict[str, str]
+    events: list[str]
+
+
+class GitHubApp:
+    def __init__(self, transport: Transport, app_id: str, private_key: str) -> None:
+        self.id = app_id
+        self.transport = transport
+        self._private_key = private_key
+        self._installations: dict[int, InstallationClient] = {}
+
+    def request(self, method: str, url: str, **options: Any) -> Response[Any]:
+        return self.transport.send(method, url, self.transport.app_token(self.id, self._private_key), **options)
+
+    @cached_property
+    def registration(self) -> Registration:
+        app = self.request("GET", "/app").json()
+        return Registration(app["slug"], app["html_url"], app["permissions"], app["events"])
+
+    def installations(self) -> list[Installation]:
+        return [
+            Installation(
+                one["id"],
+                (one.get("account") or {}).get("login", ""),
+                is_suspended=bool(one.get("suspended_at")),
+            )
+            for one in pages(partial(self.request, "GET"), "/app/installations")
+        ]
+
+    def installation(self, installation_id: int) -> "InstallationClient":
+        return self._installations.setdefault(installation_id, InstallationClient(self, installation_id))
+
+
+class InstallationClient:
+    """Its token lives in this process's memory alone."""
+
+    def __init__(self, app: GitHubApp, installation_id: int) -> None:
+        self.id = installation_id
+        self._app = app
+        self._token = ""
+        self._expires_at = 0.0
+        self._limited_until = 0.0
+        self._minting = threading.Lock()
+
+    def token(self) -> str:
+        with self._minting:
+            if time.time() > self._expires_at - _TOKEN_MARGIN:
+                try:
+                    minted = self._app.request("POST", f"/app/installations/{self.id}/access_tokens").json()
+                except Rejected as error:  # not a refusal of what the token was wanted for
+                    raise Unavailable(f"installation {self.id} gives no token. {error}") from None
+                self._token = minted["token"]
+                self._expires_at = datetime.fromisoformat(minted["expires_at"]).timestamp()
+            return self._token
+
+    def forget_token(self) -> None:
+        self._expires_at = 0
+
+    def request(self, method: str, url: str, **options: Any) -> Response[Any]:
+        if (wait := self._limited_until - time.time()) > 0:
+            raise RateLimited(wait)
+        try:
+            try:
+                return self._app.transport.send(method, url, self.token(), **options)
+            except Rejected as error:
+                if error.status != 401:
+                    raise
+                self.forget_token()
+                return self._app.transport.send(method, url, self.token(), **options)
+        except RateLimited as limit:
+            self._limited_until = time.time() + limit.seconds
+            raise
+
+    def listing(self, url: str, *, inside: str | None = None, **params: Any) -> Iterator[dict[str, Any]]:
+        return pages(partial(self.request, "GET"), url, inside=inside, **params)
+
+    def graphql(self, query: str, **variables: Any) -> dict[str, Any]:
+        """A partial answer is no answer: any error is raised."""
+        response = self.request("POST", self._app.transport.graphql_url, json={"query": query, "variables": variables})
+        answer = response.json()
+        if not (errors := answer.get("errors")):
+            data: dict[str, Any] = answer["data"]
+            return data
+        kinds = {error.get("type") for error in errors}
+        message = "; ".join(error.get("message", "") for error in errors)
+        if kinds & {"RATE_LIMITED", "RATE_LIMIT"}:
+            exhausted = response.headers.get("x-ratelimit-remaining") == "0"
+            reset = float(response.headers.get("x-ratelimit-reset", 0)) if exhausted else 0
+            raise RateLimited(max(reset - time.time(), _RATE_LIMIT_WAIT))
+        if kinds <= {"NOT_FOUND", "FORBIDDEN"}:
+            raise Rejected(403 if "FORBIDDEN" in kinds else 404, message)
+        raise Unavailable(f"GitHub's GraphQL API answered: {message}")
+
+    def repositories(self) -> list[RepositoryRef]:
+        return [
+            RepositoryRef(one["id"], one["node_id"], one["full_name"], self.id)
+            for one in self.listing("/installation/repositories", inside="repositories")
+            if not one.get("archived")
+        ]

@@ -1,0 +1,129 @@
+"""What Headway asks of one repository."""
+
+from collections.abc import Sequence
+from typing import Any
+from urllib.parse import quote
+
+from headway.github.app import InstallationClient
+from headway.github.documents import document
+from headway.github.errors import Rejected
+from headway.github.reads import read_snapshot, read_survey, timestamp
+from headway.model.diff import Side
+from headway.model.events import RepositoryRef
+from headway.model.posts import RERUN_BUTTON, CheckReport, InlineComment, Reaction, Reply, Resolution, mark_of
+from headway.model.snapshot import REVIEW_LABEL, Snapshot, Survey
+
+
+class RepositoryClient:
+    def __init__(self, installation: InstallationClient, repository: RepositoryRef) -> None:
+        self.installation = installation
+        self.repository = repository
+        self._root = f"/repos/{repository.full_name}"
+
+    def snapshot(self, number: int) -> Snapshot:
+        return read_snapshot(self.installation, self.repository, number)
+
+    def survey(self) -> Survey:
+        return read_survey(self.installation, self.repository)
+
+    def latest_activity(self, etag: str | None) -> tuple[str | None, float] | None:
+        """A new ETag and when a pull request was last touched; None if none has been since `etag`."""
+        response = self.installation.request(
+            "GET",
+            f"{self._root}/pulls",
+            params={"state": "all", "sort": "updated", "direction": "desc", "per_page": 1},
+            headers={"If-None-Match": etag} if etag else None,
+        )
+        if response.status_code == 304:
+            return None
+        return response.headers.get("ETag"), max((timestamp(one["updated_at"]) for one in response.json()), default=0)
+
+    def is_maintainer(self, login: str) -> bool:
+        try:
+            rights = self._call("GET", f"collaborators/{quote(login, safe='')}/permission")
+        except Rejected as error:
+            if error.status == 404:  # some bots, and deleted accounts
+                return False
+            raise
+        return rights["permission"] in ("admin", "write")
+
+    def create_label(self) -> None:
+        description = "Headway reviews every new head while this is on"
+        try:
+            self._call("POST", "labels", name=REVIEW_LABEL, color="1f6feb", description=description)
+        except Rejected as error:
+            if error.status != 422:  # it exists already
+                raise
+
+    def patches(self, number: int) -> dict[str, str]:
+        """GitHub's own diff of each file that it shows one for."""
+        return {one["filename"]: one["patch"] for one in self._list(f"pulls/{number}/files") if one.get("patch")}
+
+    def post_review(self, number: int, commit: str, body: str, comments: Sequence[InlineComment]) -> None:
+        inline = [_inline(comment) for comment in comments]
+        self._call("POST", f"pulls/{number}/reviews", commit_id=commit, event="COMMENT", body=body, comments=inline)
+
+    def post_reply(self, number: int, reply: Reply) -> int:
+        in_thread = f"pulls/{number}/comments/{reply.thread_start}/replies"
+        return int(
+            self._call("POST", in_thread if reply.thread_start else f"issues/{number}/comments", body=reply.body)["id"]
+        )
+
+    def edit_comment(self, comment_id: int, body: str) -> None:
+        self._call("PATCH", f"issues/comments/{comment_id}", body=body)
+
+    def react(self, reaction: Reaction) -> None:
+        place = "pulls" if reaction.in_thread else "issues"
+        self._call("POST", f"{place}/comments/{reaction.comment_id}/reactions", content=reaction.content)
+
+    def resolve(self, resolution: Resolution) -> None:
+        self.installation.graphql(document("Resolve" if resolution.resolved else "Unresolve"), id=resolution.thread_id)
+
+    def find_review(self, number: int, mark: str, own_login: str) -> int | None:
+        return self._find(f"pulls/{number}/reviews", mark, own_login)
+
+    def find_reply(self, number: int, mark: str, own_login: str, *, in_thread: bool = False) -> int | None:
+        return self._find(f"{'pulls' if in_thread else 'issues'}/{number}/comments", mark, own_login)
+
+    def create_check(self, sha: str, name: str, mark: str, report: CheckReport) -> int:
+        return int(self._call("POST", "check-runs", name=name, head_sha=sha, external_id=mark, **_check(report))["id"])
+
+    def update_check(self, check_id: int, report: CheckReport) -> None:
+        self._call("PATCH", f"check-runs/{check_id}", **_check(report))
+
+    def find_check(self, sha: str, name: str, mark: str, own_slug: str) -> int | None:
+        runs = self._list(f"commits/{sha}/check-runs", inside="check_runs", check_name=name, filter="all")
+        own = (run for run in runs if run["external_id"] == mark and (run["app"] or {}).get("slug") == own_slug)
+        return next((int(run["id"]) for run in own), None)
+
+    def _find(self, path: str, mark: str, own_login: str) -> int | None:
+        own = (one for one in self._list(path) if (one["user"] or {}).get("login") == own_login)
+        return next((int(one["id"]) for one in own if mark_of(one.get("body") or "") == mark), None)
+
+    def _call(self, method: str, path: str, /, **body: Any) -> Any:
+        return self.installation.request(method, f"{self._root}/{path}", json=body or None).json()
+
+    def _list(self, path: str, **options: Any) -> list[dict[str, Any]]:
+        return list(self.installation.listing(f"{self._root}/{path}", **options))
+
+
+def _inline(comment: InlineComment) -> dict[str, Any]:
+    side = "RIGHT" if comment.side is Side.NEW else "LEFT"
+    first, last = comment.span
+    start = {"start_line": first, "start_side": side} if first < last else {}
+    return {"path": comment.path, "body": comment.body, "line": last, "side": side, **start}
+
+
+def _check(report: CheckReport) -> dict[str, Any]:
+    fields: dict[str, Any] = {
+        "status": report.status,
+        "output": {"title": report.title, "summary": report.summary},
+    }
+    if report.conclusion:
+        button = {
+            "label": "Review again",
+            "description": "Run a new pass on this commit",
+            "identifier": RERUN_BUTTON,
+        }
+        fields |= {"conclusion": report.conclusion, "actions": [button]}
+    return fields

@@ -1,0 +1,66 @@
+"""What Headway answers in the conversation and in threads."""
+
+from difflib import get_close_matches
+
+from headway.model.change import short
+from headway.model.finding import Finding
+from headway.model.review import Standing
+from headway.model.snapshot import REVIEW_LABEL
+from headway.render.markdown import clean_line, code
+from headway.render.standing import title_of
+
+COMMANDS = {
+    "review": ("review", "Review the present head, once."),
+    "review --rerun": ("review", "Review it again, although it has a verdict or a pass is running."),
+    "cancel": ("cancel", "Stop the running review."),
+    "dismiss REASON": ("dismiss", "In a finding's thread: rule that finding out."),
+    "dismiss ID REASON": ("dismiss", "The same from anywhere, by the finding's id."),
+    "help": ("help", "Show this list."),
+}
+HELP = "\n".join(
+    [
+        "| Comment | What it does |",
+        "|---|---|",
+        *(f"| `/headway {usage}` | {meaning} |" for usage, (_, meaning) in COMMANDS.items()),
+        "",
+        f"While the label `{REVIEW_LABEL}` is on, every new head is reviewed. "
+        "Commands and the label need write access.",
+    ]
+)
+_HOW_TO_CLEAR = (
+    "It clears when a review of changed code finds it fixed, or when a maintainer replies `/headway dismiss REASON`."
+)
+
+
+def unknown_command(name: str) -> str:
+    close = get_close_matches(name, {command for command, _ in COMMANDS.values()}, n=1)
+    hint = f"Did you mean `/headway {close[0]}`?" if close else "`/headway help` lists them."
+    return f"{code(name[:40])} is not one of Headway's commands. {hint}"
+
+
+def not_reviewed_again(standing: Standing, head: str, is_running: bool) -> str:
+    state = "is already being reviewed" if is_running else f"already has a verdict (**{title_of(standing)}**)"
+    return f"{short(head)} {state}, so no new pass was started. `/headway review --rerun` forces one."
+
+
+def paused(max_rounds: int) -> str:
+    return (
+        f"Automatic review is paused after {max_rounds} passes (`max_rounds`), so the latest push has not been "
+        "reviewed. A maintainer can resume it by commenting `/headway review`."
+    )
+
+
+def fixed(head: str) -> str:
+    return f"Fixed in {short(head)}."
+
+
+def dismissed(finding: Finding) -> str:
+    return f"Dismissed by {code(finding.dismissed_by or '')}: {clean_line(finding.dismissal_reason or '')}"
+
+
+def came_back(head: str) -> str:
+    return f"This is back in {short(head)}. {_HOW_TO_CLEAR}"
+
+
+def still_open() -> str:
+    return f"Resolving the thread does not clear this finding. {_HOW_TO_CLEAR}"

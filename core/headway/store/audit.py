@@ -1,0 +1,22 @@
+"""Who did what."""
+
+from sqlalchemy import ForeignKey
+from sqlalchemy.orm import Mapped, mapped_column
+
+from headway.store.columns import Row, serial
+from headway.store.database import Transaction
+
+
+class AuditRow(Row):
+    __tablename__ = "audit"
+
+    id: Mapped[int] = serial()
+    at: Mapped[float]
+    actor: Mapped[str]
+    action: Mapped[str]
+    subject_id: Mapped[int | None] = mapped_column(ForeignKey("subjects.id"), index=True)
+    detail: Mapped[str]
+
+
+def audit(tx: Transaction, actor: str, action: str, subject_id: int | None, detail: str = "") -> None:
+    tx.add(AuditRow(at=tx.now, actor=actor, action=action, subject_id=subject_id, detail=detail))

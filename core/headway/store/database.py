@@ -1,0 +1,81 @@
+"""Connections and transactions, on SQLite or PostgreSQL."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection, Engine, create_engine, event, make_url
+from sqlalchemy.orm import Session
+
+from headway.model.tasks import Task
+from headway.store import tasks
+from headway.store.tasks import Lease, TaskKey
+
+
+class Transaction(Session):
+    """A write. The tasks that it makes owed are stored with it, or not at all."""
+
+    def __init__(self, engine: Engine) -> None:
+        super().__init__(engine, expire_on_commit=False)
+        self.now = time.time()
+        self.owed: dict[TaskKey, float] = {}
+
+    def owe(self, task: Task, *identity: int | str, delay: float = 0) -> None:
+        key = tasks.key_of(task, identity)
+        self.owed[key] = min(self.now + delay, self.owed.get(key, float("inf")))
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        self.engine = open_engine(url)
+        self._writer = self.engine.execution_options(writes=True)
+        # SQLite has one writer, and makes the others sleep and retry. A lock hands over at once.
+        is_sqlite = self.engine.dialect.name == "sqlite"
+        self._turn: AbstractContextManager[Any] = threading.Lock() if is_sqlite else nullcontext()
+        self.work_owed = threading.Event()
+
+    def read(self) -> Session:
+        """Use with `with`. All its reads see one moment, and the rows stay readable afterwards."""
+        return Session(self._reader)
+
+    @contextmanager
+    def write(self, lease: Lease | None = None) -> Iterator[Transaction]:
+        """With a lease, nothing is written unless that lease still holds."""
+        with self._turn, Transaction(self._writer) as tx:
+            yield tx
+            tx.flush()
+            tasks.record(tx, tx.owed, lease)
+            tx.commit()
+        if tx.owed:
+            self.work_owed.set()
+
+    @property
+    def _reader(self) -> Engine:
+        if self.engine.dialect.name == "sqlite":
+            return self.engine
+        return self.engine.execution_options(isolation_level="REPEATABLE READ")
+
+
+def open_engine(url: str) -> Engine:
+    address = make_url(url)
+    if address.get_backend_name() != "sqlite":
+        address = address.set(drivername="postgresql+psycopg")
+        return create_engine(address, pool_size=10, max_overflow=10, pool_pre_ping=True, hide_parameters=True)
+    Path(str(address.database)).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    engine = create_engine(address, max_overflow=-1, connect_args={"timeout": 30}, hide_parameters=True)
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _: Any) -> None:
+        connection.isolation_level = None  # we say BEGIN ourselves, below
+        for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
+            connection.execute(f"PRAGMA {pragma}")
+
+    @event.listens_for(engine, "begin")
+    def begin(connection: Connection) -> None:
+        # A transaction that reads first and writes later fails at once if another wrote meanwhile.
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN")
+
+    return engine

@@ -1,0 +1,53 @@
+"""Review passes."""
+
+from sqlalchemy import ForeignKey, select
+from sqlalchemy.orm import Mapped, Session, mapped_column
+
+from headway.model.change import Change
+from headway.model.review import Coverage, Origin, PassState, ReviewPass, Usage
+from headway.store.columns import Choice, Document, Row, serial
+
+
+class PassRow(Row):
+    __tablename__ = "passes"
+
+    id: Mapped[int] = serial()
+    subject_id: Mapped[int] = mapped_column(ForeignKey("subjects.id"), index=True)
+    reviewer: Mapped[str]
+    harness: Mapped[str]
+    model: Mapped[str | None]
+    head: Mapped[str] = mapped_column(index=True)
+    merge_base: Mapped[str]
+    code: Mapped[str] = mapped_column(index=True)
+    epoch: Mapped[int]
+    state: Mapped[PassState] = mapped_column(Choice(PassState), default=PassState.QUEUED)
+    origin: Mapped[Origin] = mapped_column(Choice(Origin))
+    requested_by: Mapped[str | None]
+    rerun: Mapped[bool]
+    requested_at: Mapped[float]
+    started_at: Mapped[float | None]
+    deadline_at: Mapped[float | None]
+    ended_at: Mapped[float | None]
+    note: Mapped[str] = mapped_column(default="")
+    summary: Mapped[str] = mapped_column(default="")
+    coverage: Mapped[Coverage] = mapped_column(Document(Coverage), default=Coverage())
+    usage: Mapped[Usage] = mapped_column(Document(Usage), default=Usage())
+
+    @property
+    def change(self) -> Change:
+        return Change(self.head, self.merge_base, self.code)
+
+
+def passes_of(session: Session, subject_id: int) -> list[ReviewPass]:
+    """Oldest first."""
+    rows = session.scalars(select(PassRow).filter_by(subject_id=subject_id).order_by(PassRow.id))
+    return [row.freeze(ReviewPass) for row in rows]
+
+
+def active_passes(session: Session, subject_id: int) -> list[PassRow]:
+    is_active = PassRow.state.in_([PassState.QUEUED, PassState.RUNNING])
+    return list(session.scalars(select(PassRow).filter_by(subject_id=subject_id).where(is_active)))
+
+
+def state_of(session: Session, pass_id: int) -> PassState:
+    return session.scalars(select(PassRow.state).filter_by(id=pass_id)).one()
