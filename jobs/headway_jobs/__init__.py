@@ -1,0 +1,1 @@
+"""The jobs that carry tasks out, and the machinery that hands tasks to them."""

@@ -1,0 +1,3 @@
+from headway_cli.main import main
+
+main()

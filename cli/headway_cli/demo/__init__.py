@@ -1,0 +1,1 @@
+"""The real service against the simulator. Tests and benchmarks use the same pieces."""

@@ -1,0 +1,9 @@
+"""How a command ends badly."""
+
+
+class Failure(Exception):
+    """Printed as it is, with no traceback."""
+
+    def __init__(self, message: str, status: int = 1) -> None:
+        super().__init__(message)
+        self.status = status

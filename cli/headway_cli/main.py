@@ -1,0 +1,27 @@
+"""The command tree."""
+
+import sys
+
+from cyclopts import App, Parameter
+
+from headway_cli.failure import Failure
+
+app = App(
+    name="headway",
+    help="Review pull requests, and close the loop with the coding agents that own them.",
+    default_parameter=Parameter(negative=()),
+    result_action="return_value",
+)
+# Named rather than imported, so that a command loads only what it needs.
+app.command("headway_cli.operate:serve", name="serve", help="Run the service.")
+app.command("headway_cli.operate:runner", name="runner", help="Carry out jobs from Redis.")
+app.command("headway_cli.operate:migrate", name="migrate", help="Bring the database up to date.")
+app.command("headway_cli.demo.command:demo", name="demo", help="Watch a review on a simulated GitHub.")
+
+
+def main() -> None:
+    try:
+        sys.exit(app())
+    except Failure as failure:
+        print(failure, file=sys.stderr)
+        sys.exit(failure.status)

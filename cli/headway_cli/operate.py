@@ -1,0 +1,124 @@
+"""The operator's commands."""
+
+import gc
+import os
+import signal
+import socket
+import sys
+import threading
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+from sqlalchemy.exc import ArgumentError, OperationalError
+
+from headway.config.settings import SettingsError, load_settings
+from headway.config.yaml_file import ConfigError
+from headway.logs import configure_logs
+from headway.runtime import Runtime
+from headway.store import schema
+from headway_cli.failure import Failure
+from headway_jobs.lifecycle import jobs_running
+
+
+def serve(
+    *,
+    config: Path | None = None,
+    host: Annotated[str, Parameter(env_var="HEADWAY_HOST")] = "127.0.0.1",
+    port: Annotated[int, Parameter(env_var="HEADWAY_PORT")] = 8000,
+    poll: bool = False,
+) -> None:
+    """Run the service: the web server and, unless HEADWAY_REDIS_URL is set, the jobs.
+
+    Parameters
+    ----------
+    config
+        The operator's file.
+    host
+        The address to listen on.
+    port
+        The port to listen on.
+    poll
+        Read GitHub every few seconds, so that no public address is needed.
+    """
+    from headway_service.app import create_app
+    from headway_service.server import serve_forever
+
+    _claim_port(host, port)
+    runtime = _start(config=config, poll=poll or None)
+    runtime.start_listening()
+    app = create_app(runtime)
+    url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+    with jobs_running(runtime, is_runner=False):
+        serve_forever(app, host, port, on_ready=lambda: _greet(runtime, url))
+    _exit_now()
+
+
+def runner(*, config: Path | None = None) -> None:
+    """Carry out jobs from Redis. Run as many as you like, on any machines.
+
+    Parameters
+    ----------
+    config
+        The operator's file.
+    """
+    runtime = _start(config=config)
+    if runtime.settings.redis_url is None:
+        raise Failure("A runner needs HEADWAY_REDIS_URL. Without Redis, `headway serve` runs the jobs itself.")
+    if runtime.app is None:
+        raise Failure("A runner needs the App's credentials: HEADWAY_APP_ID and HEADWAY_PRIVATE_KEY_FILE.")
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    with jobs_running(runtime, is_runner=True):
+        print("Headway's runner is waiting for jobs.", flush=True)
+        stop.wait()
+    _exit_now()
+
+
+def migrate() -> None:
+    """Bring the database up to date. `serve` and `runner` do this too."""
+    _start()
+    print("The database is up to date.")
+
+
+def _start(**overrides: Any) -> Runtime:
+    try:
+        runtime = Runtime(lambda: load_settings(**overrides))
+        configure_logs(runtime.settings.log_level, lambda: runtime.secrets)
+        schema.migrate(runtime.database.engine)
+    except (SettingsError, ConfigError) as error:
+        raise Failure(str(error)) from None
+    except ArgumentError:
+        raise Failure("HEADWAY_DATABASE_URL should be like postgresql://USER:PASSWORD@HOST/DATABASE.") from None
+    except OperationalError as error:
+        raise Failure(f"The database cannot be used: {error.orig}") from None
+    except OSError as error:
+        raise Failure(f"{error.filename}: {error.strerror}. HEADWAY_DATA_DIR names another folder.") from None
+    gc.freeze()  # what start-up loaded stays for good, and need not be walked by every collection
+    return runtime
+
+
+def _claim_port(host: str, port: int) -> None:
+    """Granian shares a port with whoever has it already, so a second service would start without a word."""
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except (OSError, OverflowError) as error:
+        raise Failure(f"Cannot listen on {host}:{port}: {error}. Choose another --host or --port.") from None
+
+
+def _greet(runtime: Runtime, url: str) -> None:
+    lines = [f"Headway is listening on {url}"]
+    if runtime.app is None:
+        lines.append(
+            "It has no GitHub App yet: set HEADWAY_APP_ID, HEADWAY_PRIVATE_KEY_FILE and HEADWAY_WEBHOOK_SECRET."
+        )
+    elif not runtime.config.reviewers and not runtime.config.defaults.reviewers:
+        lines.append("No reviewer is configured, so only the static checks run, and they cannot approve.")
+    print("\n".join(lines), flush=True)
+
+
+def _exit_now() -> None:
+    """A job that outlasted the grace period must not hold the process: its lease runs out, and it is redone."""
+    sys.stdout.flush()
+    os._exit(0)

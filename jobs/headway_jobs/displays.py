@@ -1,0 +1,118 @@
+"""Keeps the check run and the summary comment in line with the present state, writing only what differs."""
+
+import hashlib
+from collections.abc import Callable
+from functools import partial
+
+from sqlalchemy.orm import Session
+
+from headway.github.errors import Rejected
+from headway.model.posts import REVIEW_CHECK, CheckReport, Reply, marked
+from headway.model.review import PassState, Verdict
+from headway.render.standing import SUPERSEDED, render_check, render_summary
+from headway.rules.verdicts import badness
+from headway.store.passes import passes_of
+from headway.store.posts import DisplayRow, check_key, new_mark, summary_key
+from headway.store.standing import standing_of
+from headway.store.subjects import PullRow, open_pulls
+from headway_jobs.job import Job
+from headway_jobs.unknown_outcome import find_earlier_write
+
+
+def write_check(job: Job, repository_id: int, sha: str) -> None:
+    key = check_key(repository_id, sha, REVIEW_CHECK)
+    with job.read() as session:
+        repository = job.repository(session, repository_id)
+        display = session.get(DisplayRow, key)
+        report = _check_report(
+            session, open_pulls(session, repository_id, head=sha), display, job.runtime.web_url(repository)
+        )
+    if report is None:
+        return
+    github = job.runtime.github(repository)
+    _show(
+        job,
+        display or DisplayRow(key=key),
+        repr(report),
+        is_final=report.status == "completed",
+        create=lambda mark: github.create_check(sha, REVIEW_CHECK, mark, report),
+        update=lambda check_id, _: github.update_check(check_id, report),
+        find=lambda mark: github.find_check(sha, REVIEW_CHECK, mark, job.app.registration.slug),
+    )
+
+
+def _check_report(session: Session, pulls: list[PullRow], display: DisplayRow | None, url: str) -> CheckReport | None:
+    """A check run belongs to a commit, so it shows the worst among the pull requests that have that head."""
+    if not pulls:
+        return SUPERSEDED if display and not (display.is_final and display.digest) else None
+    if display is None and not any(pull.asked_head == pull.head for pull in pulls):
+        return None
+    counted = [pull for pull in pulls if pull.is_admitted] or pulls
+    standings = {pull.number: standing_of(session, pull) for pull in counted}
+    worst = max(standings, key=lambda number: badness(standings[number].verdict))
+    shared = f"Several pull requests have this head, and this is the state of #{worst}.\n\n" if len(counted) > 1 else ""
+    return render_check(standings[worst], url, shared)
+
+
+def write_summary(job: Job, subject_id: int) -> None:
+    with job.read() as session:
+        pull = session.get_one(PullRow, subject_id)
+        repository = job.repository(session, pull.repository_id)
+        display = session.get(DisplayRow, summary_key(subject_id))
+        finished = {one.reviewer: one for one in passes_of(session, subject_id) if one.state is PassState.FINISHED}
+        standing = standing_of(session, pull) if finished else None
+    if standing is None or (display is None and standing.verdict is Verdict.RUNNING):
+        return
+    description = "\n\n".join(one.summary for one in finished.values())
+    body = render_summary(standing, pull.head, description, job.runtime.web_url(repository))
+    github = job.runtime.github(repository)
+    _show(
+        job,
+        display or DisplayRow(key=summary_key(subject_id)),
+        body,
+        create=lambda mark: github.post_reply(pull.number, Reply(marked(body, mark))),
+        update=lambda comment_id, mark: github.edit_comment(comment_id, marked(body, mark)),
+        find=lambda mark: github.find_reply(pull.number, mark, job.own_login),
+    )
+
+
+def _show(
+    job: Job,
+    display: DisplayRow,
+    content: str,
+    *,
+    create: Callable[[str], int],
+    update: Callable[[int, str], None],
+    find: Callable[[str], int | None],
+    is_final: bool = False,
+) -> None:
+    """The record says "unknown" during each write, so a crash at any point leads to a repair."""
+    digest = hashlib.sha256(content.encode()).hexdigest()
+    if display.digest == digest:
+        return
+    if display.github_id is None:
+        display.github_id = find_earlier_write(job, display.attempted_at, partial(find, display.mark))
+    if display.is_final and not is_final:  # GitHub accepts the reopening of a check run, and ignores it
+        display.github_id = None
+    display.digest, display.is_final = None, is_final
+    if display.github_id:
+        _save(job, display)
+        try:
+            update(display.github_id, display.mark)
+        except Rejected as rejection:
+            if rejection.status != 404:
+                raise
+            display.github_id = None  # someone deleted it
+    if display.github_id is None:
+        display.mark = new_mark()
+        _save(job, display, is_attempt=True)
+        display.github_id = create(display.mark)
+    display.digest, display.attempted_at = digest, None
+    _save(job, display)
+
+
+def _save(job: Job, display: DisplayRow, *, is_attempt: bool = False) -> None:
+    with job.write() as tx:
+        if is_attempt:
+            display.attempted_at = tx.now
+        tx.merge(display)

@@ -1,0 +1,143 @@
+"""Finds what no webhook told us, by reading little and syncing only what differs."""
+
+import time
+
+import structlog
+from sqlalchemy import delete
+
+from headway.actions.track import note_pull
+from headway.git.mirror import Mirror
+from headway.git.repository import GitError, UnrelatedHistories
+from headway.github.errors import GitHubError, Rejected
+from headway.model.events import RepositoryRef
+from headway.model.snapshot import Glance, Survey
+from headway.model.tasks import Task
+from headway.store import deliveries
+from headway.store.repositories import AppRow, InstallationRow, RepositoryRow, active_repositories, remember
+from headway.store.subjects import PullRow, open_pulls
+from headway_jobs.groundwork import base_ref
+from headway_jobs.job import Job
+
+_INSTALLATIONS_INTERVAL = 15 * 60
+_POLLS_PER_LISTING = 6
+_SETTLED_AFTER = 2  # seconds
+
+log = structlog.get_logger()
+
+
+def sweep(job: Job) -> None:
+    with job.write() as tx:
+        tx.owe(Task.SWEEP, delay=job.runtime.settings.sweep_seconds)
+        is_polling = tx.get_one(AppRow, job.app.id).is_polling
+        for repository in active_repositories(tx):
+            tx.owe(Task.SURVEY, repository.id)
+            if is_polling:
+                tx.owe(Task.POLL, repository.id)
+        deliveries.prune(tx)
+
+
+def list_installations(job: Job) -> None:
+    with job.write() as tx:
+        is_polling = tx.get_one(AppRow, job.app.id).is_polling
+        interval = job.runtime.settings.poll_seconds * _POLLS_PER_LISTING if is_polling else _INSTALLATIONS_INTERVAL
+        tx.owe(Task.INSTALLATIONS, delay=interval)
+        known = {row.id: row.installation_id for row in active_repositories(tx)}
+    slug = job.app.registration.slug
+    installations = job.app.installations()
+    listed: list[RepositoryRef] = []
+    unreadable = set()
+    for installation in installations:
+        try:
+            listed += [] if installation.is_suspended else job.app.installation(installation.id).repositories()
+        except GitHubError as error:  # one installation's trouble must not hide the others
+            log.warning("an installation could not be listed", installation=installation.id, cause=str(error))
+            unreadable.add(installation.id)
+    with job.write() as tx:
+        tx.get_one(AppRow, job.app.id).slug = slug
+        tx.execute(delete(InstallationRow))
+        tx.add_all(
+            InstallationRow(id=one.id, account=one.account, is_suspended=one.is_suspended) for one in installations
+        )
+        remember(tx, listed)
+        by_id = {repository.id: repository for repository in listed}
+        for row in active_repositories(tx):
+            if row.id in by_id:
+                row.full_name = by_id[row.id].full_name
+                if row.id not in known or not row.has_label:
+                    tx.owe(Task.POLL if is_polling else Task.SURVEY, row.id)
+            # One that a webhook added or moved while we were listing is newer than our list.
+            elif known.get(row.id) == row.installation_id and row.installation_id not in unreadable:
+                row.is_active = False
+        if unreadable:
+            tx.owe(Task.INSTALLATIONS, delay=60)
+
+
+def poll(job: Job, repository_id: int) -> None:
+    """A conditional request, which costs no quota while nothing happens."""
+    with job.write() as tx:
+        repository = job.repository(tx, repository_id)
+        if not tx.get_one(AppRow, job.app.id).is_polling:
+            return
+        etag = tx.get_one(RepositoryRow, repository_id).etag
+        tx.owe(Task.POLL, repository_id, delay=job.runtime.settings.poll_seconds)
+    if activity := job.runtime.github(repository).latest_activity(etag):
+        etag, touched_at = activity
+        with job.write() as tx:
+            # A second event within the same second would leave the listing as it is.
+            is_settled = time.time() - touched_at > _SETTLED_AFTER
+            tx.get_one(RepositoryRow, repository_id).etag = etag if is_settled else None
+            tx.owe(Task.SURVEY, repository_id)
+
+
+def survey(job: Job, repository_id: int) -> None:
+    with job.read() as session:
+        repository = job.repository(session, repository_id)
+        since = job.listening_since(session, repository_id)
+        had_label = session.get_one(RepositoryRow, repository_id).has_label
+        known = {pull.number: pull for pull in open_pulls(session, repository_id)}
+    github, mirror = job.runtime.github(repository), job.runtime.mirror(repository)
+    seen = github.survey()
+    has_label = had_label or seen.has_label
+    if not has_label:
+        try:
+            github.create_label()
+            has_label = True
+        except Rejected as rejection:
+            log.warning("the label could not be created", cause=str(rejection))
+    stale = set(known) - {glance.number for glance in seen.pulls}
+    untouched = []
+    for glance in seen.pulls:
+        if pull := known.get(glance.number):
+            if _has_changed(mirror, pull, glance, seen):
+                stale.add(glance.number)
+        elif glance.is_labelled or glance.updated_at >= since:
+            stale.add(glance.number)
+        else:
+            untouched.append(glance)
+    with job.write() as tx:
+        row = tx.get_one(RepositoryRow, repository_id)
+        row.full_name, row.has_label = seen.full_name, has_label
+        for glance in untouched:
+            note_pull(tx, repository_id, glance)
+        for number in stale:
+            tx.owe(Task.SYNC, repository_id, number)
+    mirror.tidy()
+
+
+def _has_changed(mirror: Mirror, pull: PullRow, glance: Glance, seen: Survey) -> bool:
+    if pull.fingerprint != glance.fingerprint:
+        return True
+    if pull.asked_head is None:
+        return False
+    if pull.problem:
+        return pull.base_tip != glance.base.tip or bool(
+            seen.default_branch and seen.default_branch.tip != pull.trusted_commit
+        )
+    if pull.base_tip == glance.base.tip:
+        return False
+    # Most pushes to a base leave the merge base alone, and git can tell that without the API.
+    try:
+        mirror.require({**base_ref(glance.base), f"pull/{glance.number}": glance.head})
+        return mirror.change(glance.head, glance.base.tip) != pull.change
+    except (GitError, UnrelatedHistories):
+        return True

@@ -1,0 +1,21 @@
+"""The Flask application."""
+
+from flask import Flask
+from werkzeug.exceptions import HTTPException
+
+from headway.runtime import Runtime
+from headway_service.status import status_routes
+from headway_service.webhooks import webhook_routes
+
+
+def create_app(runtime: Runtime) -> Flask:
+    app = Flask(__name__)
+    app.config["MAX_CONTENT_LENGTH"] = 1024 * 1024
+    app.register_blueprint(webhook_routes(runtime))
+    app.register_blueprint(status_routes(runtime))
+
+    @app.errorhandler(HTTPException)
+    def explain(error: HTTPException) -> tuple[dict[str, str | None], int]:
+        return {"error": error.description}, error.code or 500
+
+    return app

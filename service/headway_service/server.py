@@ -1,0 +1,35 @@
+"""Serves the application with granian, in this one process."""
+
+from collections.abc import Callable
+
+from flask import Flask
+from granian.constants import Interfaces
+from granian.log import LogLevels
+from granian.server import MTServer
+
+_MAX_REQUESTS = 2048  # at once; a thread exists only while a request needs it
+
+
+class _OneProcessServer(MTServer):
+    """Granian's usual form adds a supervisor and a helper process: 45 MB, and an orphan after `kill -9`.
+
+    Its threaded form refuses to start under the GIL, where several workers would gain nothing. We have one.
+    """
+
+    def _check_gil(self) -> None:
+        pass
+
+
+def serve_forever(app: Flask, host: str, port: int, on_ready: Callable[[], None]) -> None:
+    """Returns after SIGINT or SIGTERM."""
+    server = _OneProcessServer(
+        "headway",
+        address=host,
+        port=port,
+        interface=Interfaces.WSGI,
+        backpressure=_MAX_REQUESTS,
+        blocking_threads=_MAX_REQUESTS,
+        log_level=LogLevels.error,
+    )
+    server.on_startup(on_ready)
+    server.serve(target_loader=lambda: app, wrap_loader=False)
