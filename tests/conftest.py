@@ -1,0 +1,157 @@
+"""Stories run the real service as a child process: on SQLite alone, and on PostgreSQL with RQ."""
+
+import itertools
+from contextlib import ExitStack
+
+import pytest
+import yaml
+from hypothesis import settings
+
+from headway_cli.demo.stage import open_stage
+from tests.support import servers
+from tests.support.model import ScriptedModel
+from tests.support.story import Repo, numbered
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+VARIABLES = {"HEADWAY_GITHUB_TIMEOUT_SECONDS": "3", "MODEL_KEY": "key-of-the-scripted-model"}
+_names = itertools.count(1)
+
+
+@pytest.fixture(scope="session", params=["sqlite", "servers"])
+def backend(request):
+    """The arguments that put a service on that backend."""
+    if request.param == "sqlite":
+        yield {}
+        return
+    if missing := servers.missing_servers():
+        pytest.skip(f"needs {' and '.join(missing)}, to run on PostgreSQL with RQ")
+    with servers.postgresql() as database_url, servers.redis_server() as redis_url:
+        yield {"database_url": database_url, "redis_url": redis_url}
+
+
+@pytest.fixture(scope="session")
+def endpoint():
+    with ScriptedModel() as scripted:
+        yield scripted
+
+
+@pytest.fixture
+def model(endpoint):
+    endpoint.reset()
+    yield endpoint
+    endpoint.release()
+
+
+@pytest.fixture(scope="session")
+def script(tmp_path_factory):
+    """The shell script that the reviewers `command` and `unconfined` run. A story writes it."""
+    return tmp_path_factory.mktemp("reviewer") / "review.sh"
+
+
+@pytest.fixture(scope="session")
+def operator_config(endpoint, script):
+    script.touch()
+    builtin = {"harness": "builtin", "model": "openai-chat:gpt-4o", "base_url": f"{endpoint.url}/v1"}
+    command = {"harness": "command", "argv": ["sh", str(script)]}
+    return {
+        "reviewers": {
+            "main": builtin,
+            "second": {**builtin, "model": "openai-chat:gpt-4o-mini"},
+            "hasty": {**builtin, "deadline_minutes": 0.02},
+            "narrow": {**builtin, "part_size": 4000},
+            "responses": {**builtin, "model": "openai:gpt-4o", "api_key_env": "MODEL_KEY"},
+            "command": command,
+            "unconfined": {**command, "sandbox": "none"},
+            "static": {"harness": "static"},
+        },
+        "defaults": {"reviewers": ["main"]},
+    }
+
+
+def _staged(folder, config, backend, variables=None, **options):
+    path = folder / "operator.yml"
+    path.write_text(yaml.safe_dump(config))
+    return open_stage(folder, path, variables=VARIABLES | (variables or {}), **backend, **options)
+
+
+@pytest.fixture(scope="session")
+def shared_stage(backend, operator_config, tmp_path_factory):
+    with _staged(tmp_path_factory.mktemp("stage"), operator_config, backend) as running:
+        yield running
+
+
+@pytest.fixture
+def stage(shared_stage, model):
+    """Stories share one service. Each must leave it idle, with no crash in its log."""
+    log_start = shared_stage.service.log.stat().st_size
+    yield shared_stage
+    model.release()
+    shared_stage.github.faults.clear()
+    shared_stage.github.webhooks.paused = False
+    shared_stage.wait_until_quiet(60)
+    log = shared_stage.service.log.read_bytes()[log_start:].decode()
+    assert "Traceback" not in log, log
+
+
+@pytest.fixture
+def own_stage(backend, operator_config, model, tmp_path):
+    """Starts a service for one story: `own_stage(config=…, variables=…, arguments=…, enterprise=…)`."""
+    with ExitStack() as cleanup:
+
+        def start(config=operator_config, **options):
+            running = cleanup.enter_context(_staged(tmp_path, config, backend, **options))
+            cleanup.callback(model.release)
+            return running
+
+        yield start
+
+
+@pytest.fixture
+def repo_on(tmp_path):
+    """Makes a repository with a 60-line `app.py` on a stage. Keywords become its `.github/headway.yml`."""
+
+    def make(stage, files=None, **policy):
+        name = f"team{next(_names)}/shop{next(_names)}"
+        configuration = {".github/headway.yml": yaml.safe_dump(policy)} if policy else {}
+        return Repo(stage, name, tmp_path / name, {"app.py": numbered(60), **configuration, **(files or {})})
+
+    return make
+
+
+@pytest.fixture
+def new_repo(stage, repo_on):
+    made = []
+
+    def make(files=None, **policy):
+        made.append(repo_on(stage, files, **policy))
+        return made[-1]
+
+    yield make
+    stage.github.faults.clear()
+    for one in made:
+        stage.github.uninstall(one.installation)
+
+
+@pytest.fixture
+def repo(new_repo):
+    return new_repo()
+
+
+@pytest.fixture
+def pull(repo):
+    """Changes lines 10 and 40 of `app.py`, so its hunks are lines 7 to 13 and 37 to 43."""
+    return repo.open({"app.py": numbered(60, l10="total = count + 1", l40="share = total / count")})
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail a test that would be skipped")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips"):
+        report.outcome, report.longrepr = "failed", f"--no-skips: {report.longrepr[2]}"
+    return report

@@ -1,0 +1,66 @@
+"""A real PostgreSQL and a real Redis on loopback, from the programs that the machine has."""
+
+import os
+import shutil
+import signal
+import subprocess
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import psycopg
+import redis
+
+from headway_cli.demo.service import free_port
+
+# Debian keeps the server's programs off the PATH.
+_SEARCH = os.pathsep.join([*map(str, sorted(Path("/usr/lib/postgresql").glob("*/bin"))), os.environ["PATH"]])
+
+
+def missing_servers():
+    wanted = {"PostgreSQL": "initdb", "Redis": "redis-server"}
+    return [name for name, program in wanted.items() if not shutil.which(program, path=_SEARCH)]
+
+
+@contextmanager
+def postgresql():
+    user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
+    programs, port = Path(shutil.which("initdb", path=_SEARCH)).parent, free_port()
+    with TemporaryDirectory(prefix="headway-postgresql-") as folder:
+        if user:
+            shutil.chown(folder, user)
+        initialise = [programs / "initdb", "-D", folder, "-U", "headway", "-A", "trust", "-E", "UTF8", "--no-sync"]
+        subprocess.run([*initialise, "--no-locale"], check=True, capture_output=True, user=user, cwd="/")
+        url = f"postgresql://headway@127.0.0.1:{port}/postgres"
+        command = [programs / "postgres", "-D", folder, "-h", "127.0.0.1", "-p", str(port), "-k", "", "-N", "300"]
+        with _running(command, lambda: psycopg.connect(url).close(), psycopg.OperationalError, user):
+            yield url
+
+
+@contextmanager
+def redis_server():
+    port = free_port()
+    url = f"redis://127.0.0.1:{port}/0"
+    command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+    with _running(command, lambda: redis.Redis.from_url(url).ping(), redis.ConnectionError):
+        yield url
+
+
+@contextmanager
+def _running(command, connect, not_yet, user=None):
+    server = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, user=user, cwd="/")
+    try:
+        deadline = time.monotonic() + 30
+        while True:
+            try:
+                connect()
+                break
+            except not_yet:
+                if server.poll() is not None or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.03)
+        yield
+    finally:
+        server.send_signal(signal.SIGINT)
+        server.wait(30)
