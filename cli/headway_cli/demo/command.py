@@ -65,6 +65,8 @@ def demo(
             with open_stage(
                 scratch,
                 config.absolute(),
+                # Reviewers need the user's keys, but a real App's settings must stay out.
+                variables={key: value for key, value in os.environ.items() if not key.startswith("HEADWAY_")},
                 database_url=os.environ.get("HEADWAY_DATABASE_URL"),
                 redis_url=os.environ.get("HEADWAY_REDIS_URL"),
             ) as stage:

@@ -1,6 +1,5 @@
 """Runs `headway serve`, and `headway runner` if there is a Redis, as child processes."""
 
-import os
 import secrets
 import socket
 import subprocess
@@ -13,6 +12,7 @@ from typing import Any, Self
 
 import requests
 
+from headway.process import inherited
 from headway_cli.failure import Failure
 
 _START_SECONDS = 60
@@ -31,7 +31,7 @@ def loopback_session() -> requests.Session:
 
 
 class Service:
-    """It keeps its data under `folder`, and touches no data of a real installation."""
+    """It keeps its data under `folder`, touches no real installation's, and gets no key but in `variables`."""
 
     def __init__(
         self,
@@ -49,9 +49,9 @@ class Service:
         self.log = folder / "service.log"
         self.arguments = list(arguments)
         self.processes: list[subprocess.Popen[bytes]] = []
-        self.env = {name: value for name, value in os.environ.items() if not name.startswith("HEADWAY_")}
-        self.env["NO_PROXY"] = self.env["no_proxy"] = f"127.0.0.1,{os.environ.get('NO_PROXY', '')}"
+        self.env = inherited("PATH", "PYTHONPATH", "TMPDIR", "LANG", "LD_LIBRARY_PATH")
         self.env |= {"HEADWAY_DATA_DIR": str(self.data_dir), "HEADWAY_ADMIN_TOKEN": self.admin_token, **variables}
+        self.env["NO_PROXY"] = self.env["no_proxy"] = f"127.0.0.1,{self.env.get('NO_PROXY', '')}"
         self._database_url = database_url
         self._redis_url = redis_url
         self._http = loopback_session()
