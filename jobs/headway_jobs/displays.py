@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable
 from functools import partial
 
+import structlog
 from sqlalchemy.orm import Session
 
 from headway.github.errors import Rejected
@@ -17,6 +18,8 @@ from headway.store.standing import standing_of
 from headway.store.subjects import PullRow, open_pulls
 from headway_jobs.job import Job
 from headway_jobs.unknown_outcome import find_earlier_write
+
+log = structlog.get_logger()
 
 
 def write_check(job: Job, repository_id: int, sha: str) -> None:
@@ -66,14 +69,17 @@ def write_summary(job: Job, subject_id: int) -> None:
     description = "\n\n".join(one.summary for one in finished.values())
     body = render_summary(standing, pull.head, description, job.runtime.web_url(repository))
     github = job.runtime.github(repository)
-    _show(
-        job,
-        display or DisplayRow(key=summary_key(subject_id)),
-        body,
-        create=lambda mark: github.post_reply(pull.number, Reply(marked(body, mark))),
-        update=lambda comment_id, mark: github.edit_comment(comment_id, marked(body, mark)),
-        find=lambda mark: github.find_reply(pull.number, mark, job.own_login),
-    )
+    try:
+        _show(
+            job,
+            display or DisplayRow(key=summary_key(subject_id)),
+            body,
+            create=lambda mark: github.post_reply(pull.number, Reply(marked(body, mark))),
+            update=lambda comment_id, mark: github.edit_comment(comment_id, marked(body, mark)),
+            find=lambda mark: github.find_reply(pull.number, mark, job.own_login),
+        )
+    except Rejected as rejection:  # the check says it all too, and the next change tries again
+        log.warning("GitHub refused the summary", cause=str(rejection))
 
 
 def _show(

@@ -15,7 +15,7 @@ _HIDDEN = re.compile(
     "[\0-\x08\x0b-\x1f\x7f-\x9f\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f]"
 )
 _MARKUP = re.compile(r"[\\`<\[$]|&(?=#?\w+;)")
-_MENTION = re.compile(r"(?<![A-Za-z0-9])(@[A-Za-z0-9][\w/-]*)")
+_MENTION = re.compile(r"(?<![A-Za-z0-9])((?:@[A-Za-z0-9][\w/-]*)+)")
 _LINE_START = re.compile(r"^([ \t]*)(?:(/[A-Za-z][\w-]*)|([-+:|=~>#]))", re.MULTILINE)
 
 
@@ -123,11 +123,16 @@ def _inline(node: SyntaxTreeNode) -> str:
                 pieces.append("\n")
             case "em" | "strong":
                 pieces += [child.markup, _inline(child), child.markup]
-            case "link" if child.markup != "autolink":
+            case "link":
                 # The address is shown, so that the words cannot disguise it.
                 address = _MARKUP.sub(r"\\\g<0>", str(child.attrs["href"]).replace("@", "%40"))
-                pieces += [_inline(child), f" ({address})"]
-            case _:  # of an image, only its description stays
+                words = "" if child.markup == "autolink" else _inline(child)
+                # The space keeps an "@" before the link from joining its words.
+                gap = " " if pieces and not pieces[-1].endswith((" ", "\n", "(")) else ""
+                pieces += [gap, words, f"{' ' if words else ''}({address})"]
+            case "image":
+                pieces.append("(image left out)")
+            case _:
                 pieces.append(_inline(child))
     text = ""
     for piece in filter(None, pieces):  # two code spans that touch would be read as one fence of ticks
