@@ -173,3 +173,38 @@ def test_pull_requests_are_filtered_and_ordered(stage, pull):
     assert page()["nodes"] == [{"number": 2}]
     assert page(after=page()["pageInfo"]["endCursor"])["nodes"] == [{"number": 1}]
     assert page(states=["CLOSED"], size=5)["nodes"] == [{"number": 1}]
+
+
+def test_head_ref_is_the_real_tip_while_the_head_trails(stage, pull):
+    fields = "headRefOid headRef{name target{oid}} headRepository{databaseId nameWithOwner}"
+    with stage.github.faults.trail("acme/shop", 1):
+        pushed = stage.checkout.push("topic", {"new.py": "new\n"})
+        assert stage.bot.pull_fields(fields) == {
+            "headRefOid": stage.head,
+            "headRef": {"name": "topic", "target": {"oid": pushed}},
+            "headRepository": {"databaseId": stage.repository.id, "nameWithOwner": "acme/shop"},
+        }
+    stage.checkout.git("push", stage.checkout.remote, ":topic")
+    assert stage.bot.pull_fields(fields)["headRef"] is None
+
+
+def test_counts_by_state_cover_every_page_and_every_state(stage, pull):
+    stage.bot.post(f"{REPO}/check-runs", name="tests", head_sha=stage.head, conclusion="failure")
+    stage.bot.post(f"{REPO}/check-runs", name="tests", head_sha=stage.head, status="in_progress")
+    for state in ("pending", "success"):
+        stage.maintainer.post(f"{REPO}/statuses/{stage.head}", state=state)
+    counts = "contexts(first:1){checkRunCountsByState{state count} statusContextCountsByState{state count}}"
+    [node] = stage.bot.pull_fields(f"commits(last:1){{nodes{{commit{{statusCheckRollup{{{counts}}}}}}}}}")["commits"][
+        "nodes"
+    ]
+    runs, statuses = node["commit"]["statusCheckRollup"]["contexts"].values()
+    assert {each["state"]: each["count"] for each in runs if each["count"]} == {"FAILURE": 1, "IN_PROGRESS": 1}
+    assert {each["state"]: each["count"] for each in statuses if each["count"]} == {"SUCCESS": 1}
+    assert (len(runs), len(statuses)) == (14, 5)
+
+
+def test_what_is_not_included_costs_no_nodes(stage, pull):
+    query = """query($deep:Boolean!){repository(owner:"acme",name:"shop"){pullRequests(first:100){nodes{number
+        reviewThreads(first:100) @include(if:$deep){nodes{comments(first:100){totalCount}}}}}}}"""
+    assert error_type(stage.bot.graphql(query, deep=True)) == "MAX_NODE_LIMIT_EXCEEDED"
+    assert stage.bot.graphql(query, deep=False)["data"]["repository"]["pullRequests"]["nodes"] == [{"number": 1}]

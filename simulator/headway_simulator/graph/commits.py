@@ -1,6 +1,7 @@
 """Commits and their checks as GraphQL objects."""
 
-from functools import partial
+from collections import Counter
+from collections.abc import Iterable
 
 from headway_simulator.graph.connections import connection
 from headway_simulator.graph.viewer import Viewer, actor_node
@@ -8,6 +9,12 @@ from headway_simulator.mergeability import rollup_state
 from headway_simulator.model.checks import CheckRun, CommitStatus
 from headway_simulator.model.nodes import Json
 from headway_simulator.model.repositories import Repository
+
+_CHECK_RUN_STATES = (
+    *("ACTION_REQUIRED", "CANCELLED", "COMPLETED", "FAILURE", "IN_PROGRESS", "NEUTRAL", "PENDING"),
+    *("QUEUED", "SKIPPED", "STALE", "STARTUP_FAILURE", "SUCCESS", "TIMED_OUT", "WAITING"),
+)
+_STATUS_STATES = ("EXPECTED", "ERROR", "FAILURE", "PENDING", "SUCCESS")
 
 
 def commit_node(viewer: Viewer, repository: Repository, sha: str) -> Json:
@@ -63,8 +70,25 @@ def _rollup(viewer: Viewer, repository: Repository, sha: str) -> Json | None:
     def shape(context: CheckRun | CommitStatus) -> Json:
         return check_run_node(viewer, context) if isinstance(context, CheckRun) else _status_node(viewer, context)
 
+    def contexts(arguments: Json) -> Json:
+        both: list[CheckRun | CommitStatus] = [*runs, *statuses]
+        return {
+            **connection(both, shape, arguments),
+            "checkRunCountsByState": _counts(_CHECK_RUN_STATES, map(_run_state, runs)),
+            "statusContextCountsByState": _counts(_STATUS_STATES, (status.state.upper() for status in statuses)),
+        }
+
     # Superseded runs stay in the rollup; superseded statuses do not.
-    contexts: list[CheckRun | CommitStatus] = [*repository.check_runs(sha), *repository.latest_statuses(sha)]
-    if not contexts:
-        return None
-    return {"state": rollup_state(repository, sha), "contexts": partial(connection, contexts, shape)}
+    runs, statuses = repository.check_runs(sha), repository.latest_statuses(sha)
+    return {"state": rollup_state(repository, sha), "contexts": contexts} if runs or statuses else None
+
+
+def _run_state(run: CheckRun) -> str:
+    # CheckRunState has no value for a requested run.
+    return "QUEUED" if run.status == "requested" else (run.conclusion or run.status).upper()
+
+
+def _counts(all_states: Iterable[str], found: Iterable[str]) -> list[Json]:
+    """GitHub lists every state, also those with a count of zero."""
+    counts = Counter(found)
+    return [{"state": state, "count": counts[state]} for state in all_states]

@@ -9,6 +9,7 @@ from graphql import (
     FragmentSpreadNode,
     GraphQLSchema,
     InlineFragmentNode,
+    SelectionNode,
     SelectionSetNode,
     get_named_type,
     get_operation_ast,
@@ -37,29 +38,39 @@ def check_limits(schema: GraphQLSchema, document: DocumentNode, operation_name: 
         for definition in operation.variable_definitions or ()
         if definition.default_value
     }
+    variables = defaults | given
 
     def count_nodes(selections: SelectionSetNode, parent: Any) -> int:
-        total = 0
-        for selection in selections.selections:
-            if isinstance(selection, FragmentSpreadNode | InlineFragmentNode):
-                fragment = selection if isinstance(selection, InlineFragmentNode) else fragments[selection.name.value]
-                condition = fragment.type_condition
-                total += count_nodes(
-                    fragment.selection_set, schema.type_map[condition.name.value] if condition else parent
-                )
-            elif isinstance(selection, FieldNode) and selection.selection_set:
-                field = schema.get_field(parent, selection.name.value)
-                assert field, "the document was validated"
-                child = get_named_type(field.type)
-                below = count_nodes(selection.selection_set, child)
-                is_connection = child.name.endswith("Connection")
-                total += _page_size(selection, defaults | given) * (1 + below) if is_connection else below
-        return total
+        # What is left out costs no nodes, but its paging must still be right.
+        costs = [(each, count_selection(each, parent)) for each in selections.selections]
+        return sum(cost for each, cost in costs if _is_included(each, variables))
+
+    def count_selection(selection: SelectionNode, parent: Any) -> int:
+        if isinstance(selection, FragmentSpreadNode | InlineFragmentNode):
+            fragment = selection if isinstance(selection, InlineFragmentNode) else fragments[selection.name.value]
+            condition = fragment.type_condition
+            return count_nodes(fragment.selection_set, schema.type_map[condition.name.value] if condition else parent)
+        if not isinstance(selection, FieldNode) or not selection.selection_set:
+            return 0
+        field = schema.get_field(parent, selection.name.value)
+        assert field, "the document was validated"
+        child = get_named_type(field.type)
+        below = count_nodes(selection.selection_set, child)
+        return _page_size(selection, variables) * (1 + below) if child.name.endswith("Connection") else below
 
     nodes = count_nodes(operation.selection_set, schema.get_root_type(operation.operation))
     if nodes > MAX_NODES:
         message = f"This query requests up to {nodes:,} possible nodes which exceeds the limit of {MAX_NODES:,}."
         raise LimitExceeded("MAX_NODE_LIMIT_EXCEEDED", message)
+
+
+def _is_included(selection: SelectionNode, variables: Json) -> bool:
+    conditions = {
+        directive.name.value: value_from_ast_untyped(argument.value, variables)
+        for directive in selection.directives or ()
+        for argument in directive.arguments or ()
+    }
+    return conditions.get("include") is not False and conditions.get("skip") is not True
 
 
 def _page_size(field: FieldNode, variables: Json) -> int:

@@ -66,6 +66,7 @@ def issue_node(viewer: Viewer, issue: Issue) -> Json:
 
 def pull_node(viewer: Viewer, pull: PullRequest) -> Json:
     viewer.caller.require(pull.repository, "pull_requests=read")
+    head = pull.head_repository
     return {
         **issue_node(viewer, pull),
         "__typename": "PullRequest",
@@ -81,6 +82,8 @@ def pull_node(viewer: Viewer, pull: PullRequest) -> Json:
         "isCrossRepository": pull.head_repository is not pull.repository,
         "headRefName": pull.head_branch,
         "headRefOid": pull.head_sha,
+        "headRef": lambda _: _ref_node(viewer, head, pull.head_branch) if viewer.caller.sees(head) else None,
+        "headRepository": lambda _: repository_node(viewer, head) if viewer.caller.sees(head) else None,
         "baseRefName": pull.base_branch,
         "baseRefOid": pull.base_sha,
         "baseRef": lambda _: _ref_node(viewer, pull.repository, pull.base_branch),
