@@ -1,0 +1,51 @@
+"""Measure the real service against the simulator and a scripted model. See docs/performance.md."""
+
+import argparse
+import json
+import signal
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))  # for `benchmarks` and `tests.support`
+
+from benchmarks import intake, memory, prompts, reviews, startup
+from benchmarks.figures import Figure, print_table
+
+Topic = Callable[[bool], Iterable[Figure]]  # it is told whether to be quick
+
+TOPICS: list[tuple[str, Topic]] = [
+    ("reviews", reviews.on_sqlite),
+    ("reviews-rq", reviews.on_postgresql_with_rq),
+    ("prompts", prompts.measure),
+    ("intake", intake.measure),
+    ("startup", startup.measure),
+    ("memory", memory.measure),
+]
+NOT_QUICK = {"reviews-rq"}
+
+
+def main() -> None:
+    names = [name for name, _ in TOPICS]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--quick", action="store_true", help="the main figures alone, from fewer samples")
+    parser.add_argument("--json", action="store_true", help="end with one line of JSON")
+    parser.add_argument(
+        "--only", action="append", choices=names, metavar="NAME", help=f"one of {', '.join(names)}; can be repeated"
+    )
+    options = parser.parse_args()
+    chosen = options.only or [name for name in names if not (options.quick and name in NOT_QUICK)]
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the child processes are stopped
+
+    figures: list[Figure] = []
+    for name, measure in TOPICS:
+        if name in chosen:
+            print(f"Measuring {name}", file=sys.stderr, flush=True)
+            figures += measure(options.quick)
+    print_table(figures)
+    if options.json:
+        print(json.dumps({figure.key: round(figure.value, 4) for figure in figures}))
+
+
+if __name__ == "__main__":
+    main()
