@@ -16,6 +16,8 @@ app = App(
 app.command("headway_cli.operate:serve", name="serve", help="Run the service.")
 app.command("headway_cli.operate:runner", name="runner", help="Carry out jobs from Redis.")
 app.command("headway_cli.operate:migrate", name="migrate", help="Bring the database up to date.")
+app.command("headway_cli.doctor.command:doctor", name="doctor", help="Find what keeps the service from working.")
+app.command("headway_cli.config_commands:commands", name="config", help="Check a configuration file.")
 app.command("headway_cli.demo.command:demo", name="demo", help="Watch a review on a simulated GitHub.")
 
 

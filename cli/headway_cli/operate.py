@@ -12,7 +12,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 from sqlalchemy.exc import ArgumentError, OperationalError
 
-from headway.config.settings import SettingsError, load_settings
+from headway.config.settings import STORED_VARIABLES, SettingsError, load_settings
 from headway.config.yaml_file import ConfigError
 from headway.logs import configure_logs
 from headway.runtime import Runtime
@@ -43,14 +43,14 @@ def serve(
     """
     from headway_service.app import create_app
     from headway_service.server import serve_forever
+    from headway_service.setup import setup_link
 
     _claim_port(host, port)
     runtime = _start(config=config, poll=poll or None)
     runtime.start_listening()
     app = create_app(runtime)
-    url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
     with jobs_running(runtime, is_runner=False):
-        serve_forever(app, host, port, on_ready=lambda: _greet(runtime, url))
+        serve_forever(app, host, port, on_ready=lambda: _greet(runtime, host, port, setup_link(app)))
     _exit_now()
 
 
@@ -66,7 +66,10 @@ def runner(*, config: Path | None = None) -> None:
     if runtime.settings.redis_url is None:
         raise Failure("A runner needs HEADWAY_REDIS_URL. Without Redis, `headway serve` runs the jobs itself.")
     if runtime.app is None:
-        raise Failure("A runner needs the App's credentials: HEADWAY_APP_ID and HEADWAY_PRIVATE_KEY_FILE.")
+        raise Failure(
+            "A runner needs the App's credentials: HEADWAY_APP_ID and HEADWAY_PRIVATE_KEY_FILE, or a copy of "
+            f"the {STORED_VARIABLES} that set-up wrote, in {runtime.settings.data_dir}."
+        )
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
@@ -107,15 +110,21 @@ def _claim_port(host: str, port: int) -> None:
         raise Failure(f"Cannot listen on {host}:{port}: {error}. Choose another --host or --port.") from None
 
 
-def _greet(runtime: Runtime, url: str) -> None:
-    lines = [f"Headway is listening on {url}"]
-    if runtime.app is None:
-        lines.append(
-            "It has no GitHub App yet: set HEADWAY_APP_ID, HEADWAY_PRIVATE_KEY_FILE and HEADWAY_WEBHOOK_SECRET."
-        )
+def _greet(runtime: Runtime, host: str, port: int, setup_link: str | None) -> None:
+    lines = [f"Headway is listening on {_url(host, port)}"]
+    if setup_link:
+        openable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+        lines += ["It has no GitHub App yet. Open this one-time link to create one:", ""]
+        lines += [f"  {_url(openable, port)}{setup_link}", ""]
+        if public_url := runtime.settings.public_url:
+            lines += ["or, from another machine:", "", f"  {public_url}{setup_link}", ""]
     elif not runtime.config.reviewers and not runtime.config.defaults.reviewers:
         lines.append("No reviewer is configured, so only the static checks run, and they cannot approve.")
     print("\n".join(lines), flush=True)
+
+
+def _url(host: str, port: int) -> str:
+    return f"http://{f'[{host}]' if ':' in host else host}:{port}"
 
 
 def _exit_now() -> None:

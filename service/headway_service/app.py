@@ -4,6 +4,7 @@ from flask import Flask
 from werkzeug.exceptions import HTTPException
 
 from headway.runtime import Runtime
+from headway_service.setup import register_setup
 from headway_service.status import status_routes
 from headway_service.webhooks import webhook_routes
 
@@ -13,6 +14,7 @@ def create_app(runtime: Runtime) -> Flask:
     app.config["MAX_CONTENT_LENGTH"] = 1024 * 1024
     app.register_blueprint(webhook_routes(runtime))
     app.register_blueprint(status_routes(runtime))
+    register_setup(app, runtime)
 
     @app.errorhandler(HTTPException)
     def explain(error: HTTPException) -> tuple[dict[str, str | None], int]:

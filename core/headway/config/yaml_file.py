@@ -1,12 +1,13 @@
 """Reads a YAML file into a model, and words each mistake with its line."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Any, Generic, TypeVar, get_args
+from typing import Any, Generic, NoReturn, TypeVar, get_args
 
 import yaml
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
 MAX_BYTES = 256 * 1024
@@ -15,9 +16,54 @@ MAX_VALUES = 20_000  # with aliases written out
 
 Location = Sequence[str | int]
 
+_QUOTE_IT = "put a value that starts with `*`, `!` or `@`, or that holds brackets or `: `, in quotes"
+_ADVICE = {  # by PyYAML's words for the trouble
+    r"character '\\t'": "indent with spaces, not tabs",
+    r"character '`'": "take out the lines of a Markdown code fence, or put the value in quotes",
+    r"another document": "take out this `---`",
+    r"mapping values are not allowed": "check the indentation, and put a value that holds `: ` in quotes",
+    r"an alias|undefined alias|a tag|cannot start any token|but got '\['": _QUOTE_IT,
+}
+_NO_BREAK_SPACE_AS_SYNTAX = re.compile("^-?\xa0|:\xa0|\xa0$")
+
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_blanks(cls, data: Any) -> Any:
+        """A key whose entries are all commented out means the same as no key, unless it is misspelt."""
+        if isinstance(data, dict):
+            return {key: value for key, value in data.items() if value is not None or key not in cls.model_fields}
+        return {} if data is None else data
+
+
+class _Loader(yaml.SafeLoader):
+    """Reads every value as text, and leaves its type to the model.
+
+    YAML's own guesses would make `no` a boolean where a login is meant, and `1.10` another version.
+    """
+
+    yaml_implicit_resolvers = {  # noqa: RUF012
+        first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
+        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+    def scan_tag(self) -> NoReturn:
+        """No setting needs a tag, so this is a pattern such as `!uv.lock`."""
+        _refuse(super().scan_tag(), "`!` begins a tag")
+
+    def scan_plain(self) -> yaml.ScalarToken:
+        """Text copied from a web page has no-break spaces, which YAML takes for letters."""
+        token = super().scan_plain()
+        if _NO_BREAK_SPACE_AS_SYNTAX.search(token.value):
+            _refuse(token, "there is a no-break space (U+00A0); type an ordinary one")
+        return token
+
+
+def _refuse(token: Any, problem: str) -> NoReturn:
+    raise yaml.MarkedYAMLError(problem=problem, problem_mark=token.start_mark)
 
 
 SectionT = TypeVar("SectionT", bound=Section)
@@ -49,24 +95,22 @@ def parse(model: type[SectionT], content: bytes, file: str) -> Parsed[SectionT]:
     if len(content) > MAX_BYTES:
         raise ConfigError(file, [Mistake(1, f"the file is over the limit of {MAX_BYTES // 1024} KB")])
     try:
-        loader = yaml.SafeLoader(content)
+        loader = _Loader(content)
         root = loader.get_single_node()
         if mistakes := list(_structural_mistakes(root)):
             raise ConfigError(file, mistakes)
         data = loader.construct_document(root) if root else None
     except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        tab = "; indent with spaces, not tabs" if "'\\t'" in str(error.problem) else ""
-        raise ConfigError(file, [Mistake(line, f"this is not valid YAML: {error.problem}{tab}")]) from None
+        raise ConfigError(file, [_syntax_mistake(error)]) from None
     except yaml.reader.ReaderError as error:
         line = content[: error.position].count(b"\n") + 1
         raise ConfigError(file, [Mistake(line, f"{error.reason}; save the file as UTF-8")]) from None
     except RecursionError:
         raise ConfigError(file, [Mistake(1, f"it is nested more than {MAX_DEPTH} deep")]) from None
-    except ValueError as error:  # such as a date that does not exist
+    except (ValueError, OverflowError) as error:  # an escape that names no character
         raise ConfigError(file, [Mistake(1, f"this is not valid YAML: {error}")]) from None
     try:
-        return Parsed(model.model_validate(_without_blanks(data) or {}), root)
+        return Parsed(model.model_validate(data), root)
     except ValidationError as error:
         raise ConfigError(file, [_explain(model, root, detail) for detail in error.errors()]) from None
 
@@ -79,11 +123,12 @@ def nearest(word: str, choices: Sequence[str]) -> str:
     return "choose from " + ", ".join(f"`{choice}`" for choice in choices) if choices else "there are none"
 
 
-def _without_blanks(data: Any) -> Any:
-    """A key whose entries are all commented out means the same as no key."""
-    if isinstance(data, dict):
-        return {key: _without_blanks(value) for key, value in data.items() if value is not None}
-    return data
+def _syntax_mistake(error: yaml.MarkedYAMLError) -> Mistake:
+    problem = ", ".join(filter(None, [error.context, error.problem]))
+    advice = next((f"; {advice}" for words, advice in _ADVICE.items() if re.search(words, problem)), "")
+    # A missing colon or quote is noticed only on a later line.
+    mark = error.context_mark if re.search("simple key|quoted scalar", problem) else error.problem_mark
+    return Mistake(mark.line + 1 if mark else 1, f"this is not valid YAML: {problem}{advice}")
 
 
 def _structural_mistakes(root: yaml.Node | None) -> Iterator[Mistake]:
@@ -141,10 +186,16 @@ def _explain(model: type[Section], root: yaml.Node | None, detail: ErrorDetails)
         case "union_tag_not_found":
             return Mistake(line, f"{subject} needs `harness`")
         case "union_tag_invalid":
+            if detail["input"]["harness"] is None:
+                return Mistake(line, f"{subject} needs `harness`")
             tag, tags = detail["ctx"]["tag"], detail["ctx"]["expected_tags"].replace("'", "").split(", ")
             return Mistake(_locate(root, [*location, "harness"])[0], f"`{tag}` is no harness; {nearest(tag, tags)}")
         case "model_type" | "dict_type" | "model_attributes_type":
             return Mistake(line, f"{subject} should hold lines of the form `key: value`")
+        case "bool_parsing" | "bool_type":
+            return Mistake(line, f"{subject} should be `true` or `false`")
+        case "string_type" if detail["input"] is None:
+            return Mistake(line, f"{subject} has an entry with no value")
         case "tuple_type":
             return Mistake(line, f"{subject} should be a list, such as `[one, two]`")
     problem = detail["msg"].removeprefix("Value error, ").removeprefix("Input ")

@@ -1,0 +1,135 @@
+"""`headway config`: tests a configuration file, and describes the repository's one to editors."""
+
+import json
+import re
+import shutil
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import App, Parameter
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic_core.core_schema import WithDefaultSchema
+
+from headway import process
+from headway.config.operator import load_operator_config
+from headway.config.policy import POLICY_FILES, Policy
+from headway.config.settings import SettingsError, load_settings
+from headway.config.yaml_file import ConfigError, Mistake, Section, parse
+from headway_cli.failure import Failure
+
+commands = App(name="config", help="Check a configuration file.")
+
+_UNCHECKED = 2  # the exit status when there was nothing to judge
+
+
+@commands.command
+def check(
+    file: Path | None = None,
+    /,
+    *,
+    config: Annotated[Path | None, Parameter(env_var="HEADWAY_CONFIG")] = None,
+    repository: str | None = None,
+    operator: bool = False,
+    as_json: Annotated[bool, Parameter(name="--json")] = False,
+) -> int:
+    """Check a repository's .github/headway.yml, or the operator's file.
+
+    Parameters
+    ----------
+    file
+        The file to check. By default, that of the repository around the current folder.
+    config
+        The operator's file. With it, reviewers' names and locked keys are checked too.
+    repository
+        OWNER/NAME, for the operator's per-repository settings. By default, that of the remote `origin`.
+    operator
+        Check FILE as the operator's file. By default, the one that `headway serve` would read.
+    as_json
+        Print JSON, with the resulting settings.
+    """
+    settings: Section
+    try:
+        if operator:
+            files = [file or config or _stored_operator_file()]
+            settings = load_operator_config(files[0])
+        else:
+            files = [file] if file else _repository_files()
+            settings = _read_policy(files, config, repository)
+    except OSError as error:
+        raise Failure(f"{error.filename}: {error.strerror}", _UNCHECKED) from None
+    except ConfigError as error:
+        if not as_json:
+            raise Failure(str(error)) from None
+        _print_json({"ok": False, "file": error.file, "mistakes": list(map(asdict, error.mistakes)), "settings": None})
+        return 1
+    if as_json:
+        _print_json({"ok": True, "file": str(files[0]), "mistakes": [], "settings": settings.model_dump(mode="json")})
+    else:
+        unjudged = "" if operator or config else " Reviewers' names and locked keys are checked only with --config."
+        print(f"{files[0]} is valid.{unjudged}")
+    return 0
+
+
+@commands.command
+def schema() -> None:
+    """Print the JSON Schema of .github/headway.yml."""
+    described = Policy.model_json_schema(schema_generator=_BlanksAllowed)
+    heading = {"$schema": _BlanksAllowed.schema_dialect, "title": POLICY_FILES[0], "type": ["object", "null"]}
+    _print_json(heading | {key: value for key, value in described.items() if key not in heading})
+
+
+class _BlanksAllowed(GenerateJsonSchema):
+    """A key with a default may be left blank, as when all its entries are commented out."""
+
+    def default_schema(self, schema: WithDefaultSchema) -> JsonSchemaValue:
+        described = super().default_schema(schema)
+        if "type" in described:
+            return described | {"type": [described["type"], "null"]}
+        return {"anyOf": [described, {"type": "null"}]}
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+
+def _read_policy(files: list[Path], config: Path | None, repository: str | None) -> Policy:
+    if len(files) > 1:
+        raise ConfigError(str(files[1]), [Mistake(1, f"`{files[0].name}` exists too; keep one of them")])
+    file, content = files[0], files[0].read_bytes()
+    if config is None:
+        return parse(Policy, content, str(file)).value
+    return load_operator_config(config).policy_for(repository or _origin_of(file.parent), {str(file): content})
+
+
+def _repository_files() -> list[Path]:
+    here = Path.cwd()
+    for depth, folder in enumerate([here, *here.parents]):
+        if found := [Path("../" * depth, name) for name in POLICY_FILES if (folder / name).exists()]:
+            return found
+        if (folder / ".git").exists():
+            break
+    raise Failure(
+        f"No {POLICY_FILES[0]} was found here. A repository needs none; to check a file, name it.", _UNCHECKED
+    )
+
+
+def _stored_operator_file() -> Path:
+    try:
+        settings = load_settings()
+    except SettingsError as error:
+        raise Failure(str(error), _UNCHECKED) from None
+    return settings.config_file or settings.data_dir / "config.yml"
+
+
+def _origin_of(folder: Path) -> str:
+    """`OWNER/NAME`, or nothing if the folder has no such remote."""
+    if (git := shutil.which("git")) is None:
+        return ""
+    asked = [git, "config", "--get", "remote.origin.url"]
+    url = process.run(asked, env=process.inherited("PATH", "HOME"), cwd=folder, leash=process.Leash.of(20)).stdout
+    found = re.search(r"([^/:]+/[^/]+?)(\.git)?/?$", url.decode(errors="replace").strip())
+    return found[1] if found else ""
+
+
+def _print_json(document: dict[str, Any]) -> None:
+    print(json.dumps(document, indent=2))

@@ -1,0 +1,1 @@
+"""`headway doctor`: finds what keeps an installation from working, and changes nothing."""

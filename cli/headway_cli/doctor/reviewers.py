@@ -1,0 +1,53 @@
+"""Whether a reviewer could start. No program is run and no model is called."""
+
+import os
+from pathlib import Path
+
+from headway.config.reviewers import BuiltinReviewer, CommandReviewer, Reviewer, StaticReviewer
+from headway.harnesses.sandbox import find_program
+from headway.model.review import ReviewFailed
+from headway_cli.doctor.diagnosis import Diagnosis, failed, ok, warning
+
+
+def check_reviewer(reviewer: Reviewer) -> Diagnosis:
+    match reviewer:
+        case BuiltinReviewer():
+            return _check_model(reviewer)
+        case CommandReviewer():
+            return _check_program(reviewer)
+        case StaticReviewer():
+            return _check_ruff()
+
+
+def _check_model(reviewer: BuiltinReviewer) -> Diagnosis:
+    from headway.harnesses.builtin import load_agent  # it takes seconds
+
+    try:
+        load_agent(reviewer)
+    except ReviewFailed as error:
+        return failed(
+            str(error).replace(" For Headway's operator:", ""),
+            "Set the key in the service's environment, install the provider's extra, or correct `model`.",
+        )
+    return ok(f"{reviewer.model} loads. It was not called, so its name and key are untested.")
+
+
+def _check_program(reviewer: CommandReviewer) -> Diagnosis:
+    if (program := find_program(reviewer.argv[0])) is None:
+        remedy = "Install it and make it executable, or give its full path in `argv`. Shims are not used."
+        return failed(f"The program {reviewer.argv[0]} was not found.", remedy)
+    if unset := [name for name in reviewer.pass_env if name not in os.environ]:
+        remedy = "Set that in the service's environment, or take it out of `pass_env`."
+        return failed(f"{program} is to be given {', '.join(unset)}, which is not set.", remedy)
+    if absent := [mount for mount in reviewer.mounts if not Path(mount).exists()]:
+        return warning(f"{', '.join(absent)} does not exist.", "Correct `mounts`.")
+    return ok(f"It runs {program}.")
+
+
+def _check_ruff() -> Diagnosis:
+    from ruff import find_ruff_bin
+
+    try:
+        return ok(f"The static checks run {find_ruff_bin()}.")
+    except FileNotFoundError:
+        return failed("ruff, which the static checks run, was not found.", "Install Headway again.")
