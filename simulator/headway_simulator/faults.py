@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -26,11 +26,20 @@ class Fault:
     app: App | None
 
 
+@dataclass(eq=False)
+class Interruption:
+    method: str
+    pattern: re.Pattern[str]
+    action: Callable[[], object]
+    app: App | None
+
+
 class Faults:
     def __init__(self, world: World) -> None:
         self._world = world
         self._lock = threading.Lock()
         self._faults: list[Fault] = []
+        self._interruptions: list[Interruption] = []
 
     def fail(
         self,
@@ -53,9 +62,26 @@ class Faults:
         with self._lock:
             self._faults.append(fault)
 
+    def before(self, method: str, pattern: str, action: Callable[[], object], *, app: App | None = None) -> None:
+        """Run `action` once, just before an App's next matching request is handled. It may push or call the API."""
+        with self._lock:
+            self._interruptions.append(Interruption(method.upper(), re.compile(pattern), action, app))
+
     def clear(self) -> None:
         with self._lock:
             self._faults.clear()
+            self._interruptions.clear()
+
+    def run_interruptions(self, method: str, path: str, app: App) -> None:
+        with self._lock:
+            due = [
+                each
+                for each in self._interruptions
+                if each.method == method and each.app in (None, app) and each.pattern.search(path)
+            ]
+            self._interruptions = [each for each in self._interruptions if each not in due]
+        for interruption in due:
+            interruption.action()
 
     def take(self, method: str, path: str, app: App) -> Fault | None:
         with self._lock:

@@ -15,6 +15,7 @@ from headway_simulator.access import Caller, authenticate
 from headway_simulator.errors import Refusal
 from headway_simulator.faults import Fault, Faults
 from headway_simulator.git.smart_http import GIT_PATH, serve_git
+from headway_simulator.merge_queue import advance_queues
 from headway_simulator.pages import serve_page
 from headway_simulator.replies import JsonResponse
 from headway_simulator.rest import serve_rest
@@ -74,6 +75,8 @@ class Gateway:
             record.request_body = _parse_json(request)
         caller = authenticate(self.world, request)
         record.actor = caller.account.login if caller.account else None
+        if caller.app:
+            self.faults.run_interruptions(request.method, request.path, caller.app)
         fault = self.faults.take(request.method, request.path, caller.app) if caller.app else None
         if fault is None:
             return self._serve(request, record, caller)
@@ -91,10 +94,16 @@ class Gateway:
             # Loading graphql-core and the schema would double the time it takes to start.
             from headway_simulator.graph.execution import serve_graphql
 
-            with self.world.lock:
+            with self._api_call():
                 return serve_graphql(self.world, caller, record.request_body)
-        with self.world.lock:
+        with self._api_call():
             return serve_rest(self.world, caller, request, record.request_body)
+
+    @contextlib.contextmanager
+    def _api_call(self) -> Iterator[None]:
+        with self.world.lock:
+            yield
+            advance_queues(self.world)
 
 
 def _parse_json(request: Request) -> Any:

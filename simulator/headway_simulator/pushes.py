@@ -14,6 +14,15 @@ from headway_simulator.world import World
 MAX_COMMITS_IN_EVENT = 2048
 
 
+def move_branch(world: World, repository: Repository, pusher: Account, branch: str, old: str | None, new: str) -> bool:
+    """A push that GitHub makes itself. False if the branch is no longer at `old`."""
+    ref, old = f"refs/heads/{branch}", old or NO_COMMIT
+    moved = repository.git.swap_ref(ref, old, new)
+    if moved:
+        record_push(world, repository, pusher, ref, old, new)
+    return moved
+
+
 def record_push(world: World, repository: Repository, pusher: Account, ref: str, old: str, new: str) -> None:
     repository.pushed_at = timestamp()
     emit(world, "push", repository, pusher, lambda: _push_details(repository, pusher, ref, old, new))
@@ -22,11 +31,11 @@ def record_push(world: World, repository: Repository, pusher: Account, ref: str,
     branch = ref.removeprefix("refs/heads/")
     if new != NO_COMMIT:
         _open_suites(world, repository, pusher, branch, new)
-    for pull in _open_pulls_from(repository, branch):
+    for pull in open_pulls_from(repository, branch):
         if new == NO_COMMIT:
             close_pull(world, pull, pusher)
         else:
-            before = pull.pushed_sha
+            before = old if pull.pushed_sha == new else pull.pushed_sha
             move_head(pull, new)
             emit_pull(world, "synchronize", pull, pusher, before=before, after=new)
     for pull in repository.open_pulls:
@@ -41,6 +50,14 @@ def move_head(pull: PullRequest, sha: str) -> None:
         show_pushed_head(pull)
 
 
+def catch_up_head(pull: PullRequest) -> str:
+    """The branch's real tip. Git moves it a moment before the push is recorded."""
+    tip = pull.head_repository.git.branch(pull.head_branch)
+    if tip and tip != pull.pushed_sha:
+        move_head(pull, tip)
+    return pull.pushed_sha
+
+
 def show_pushed_head(pull: PullRequest) -> None:
     ref = f"refs/pull/{pull.number}/head"
     if pull.repository.git.ref(ref) != pull.pushed_sha:
@@ -50,14 +67,15 @@ def show_pushed_head(pull: PullRequest) -> None:
         follow_threads(pull)
 
 
-def close_pull(world: World, pull: PullRequest, sender: Account, merged: bool = False) -> None:
+def close_pull(world: World, pull: PullRequest, sender: Account, merged_as: str | None = None) -> None:
     pull.touch()
     pull.state, pull.closed_at = "closed", pull.updated_at
-    pull.merged_at = pull.closed_at if merged else None
+    if merged_as:
+        pull.merged_at, pull.merged_by, pull.merge_commit_sha = pull.closed_at, sender, merged_as
     emit_pull(world, "closed", pull, sender)
 
 
-def _open_pulls_from(repository: Repository, branch: str) -> list[PullRequest]:
+def open_pulls_from(repository: Repository, branch: str) -> list[PullRequest]:
     targets = [repository, repository.parent] if repository.parent else [repository]
     pulls = [pull for target in targets for pull in target.open_pulls]
     return [pull for pull in pulls if pull.head_repository is repository and pull.head_branch == branch]
@@ -68,7 +86,7 @@ def _follow_base(world: World, pull: PullRequest, pusher: Account, old: str, new
         close_pull(world, pull, pusher)
     elif old != NO_COMMIT and pull.head_sha in pull.repository.git.commits_between(old, new):
         pull.base_sha = old
-        close_pull(world, pull, pusher, merged=True)
+        close_pull(world, pull, pusher, merged_as=pull.head_sha)
     else:
         follow_threads(pull)
 

@@ -8,12 +8,15 @@ from typing import Self
 from headway_simulator import installations
 from headway_simulator.faults import Faults
 from headway_simulator.gateway import Gateway
+from headway_simulator.held_workflows import hold_workflow, release_workflows
+from headway_simulator.merge_queue import advance_queues
 from headway_simulator.model.accounts import Account, App, Installation
 from headway_simulator.model.checks import CheckRun
 from headway_simulator.model.nodes import Site
 from headway_simulator.model.repositories import ROLES, Repository
 from headway_simulator.server import Server
 from headway_simulator.traffic import RequestRecord
+from headway_simulator.web_commits import commit_files
 from headway_simulator.world import World
 
 
@@ -96,6 +99,25 @@ class Simulator:
         credentials = f"x-access-token:{user.token}@" if user else ""
         return f"http://{credentials}{self.web_url.removeprefix('http://')}/{full_name}.git"
 
+    def commit_as(
+        self,
+        user: Account,
+        full_name: str,
+        branch: str,
+        files: Mapping[str, str | None],
+        message: str,
+        start: str | None = None,
+    ) -> str:
+        """Push a commit that GitHub signs, as Dependabot's are, and return its id. None deletes a file.
+
+        Its parent is `start`, which forces the push, or else the tip of the branch or of the default branch.
+        """
+        repository = self.repository(full_name)
+        with repository.push_lock, self._world.lock:
+            sha = commit_files(self._world, repository, user, branch, files, message, start)
+            advance_queues(self._world)
+            return sha
+
     def register_app(
         self,
         name: str,
@@ -150,3 +172,13 @@ class Simulator:
         """Make a check run an Actions job, whose id is the run's."""
         run = self.check_run(check_run_id)
         run.log, run.workflow = text, workflow or run.workflow
+
+    def await_approval(self, full_name: str, sha: str, workflow: str = "CI") -> None:
+        """Add a workflow run that waits for a maintainer: a suite with no runs, which the rollup leaves out."""
+        with self._world.lock:
+            hold_workflow(self._world, self.repository(full_name), sha, workflow)
+
+    def approve_workflows(self, full_name: str, sha: str) -> None:
+        """End that wait, with no event. The test then posts the workflow's check runs."""
+        with self._world.lock:
+            release_workflows(self._world, self.repository(full_name), sha)

@@ -11,6 +11,8 @@ from headway_simulator.git.bare import BareRepository
 from headway_simulator.model.accounts import Account, AccountType, App, Installation, InstallationToken
 from headway_simulator.model.checks import CheckSuite
 from headway_simulator.model.nodes import Node, Site
+from headway_simulator.model.pulls import PullRequest
+from headway_simulator.model.queue_entries import QueueEntry
 from headway_simulator.model.repositories import Repository
 from headway_simulator.webhooks import Webhooks
 
@@ -37,6 +39,8 @@ class World:
         self.installation_tokens: dict[str, InstallationToken] = {}
         self.manifest_codes: dict[str, tuple[App, float]] = {}  # with the time at which each expires
         self.log_downloads: dict[str, str] = {}
+        self.signed_commits: set[str] = set()  # by GitHub, which alone signs here
+        self.queue_entries: list[QueueEntry] = []  # of all merge queues, oldest first
         self.browser_user: Account | None = None
 
     def keep(self, node: AnyNode) -> AnyNode:
@@ -53,11 +57,25 @@ class World:
     def account(self, login: str) -> Account | None:
         return self.accounts.get(login.lower())
 
+    def account_with_email(self, email: str) -> Account | None:
+        account = self.account(email.partition("@")[0].rpartition("+")[2])
+        return account if account and account.email.lower() == email.lower() else None
+
     def repository(self, full_name: str) -> Repository | None:
         return self.repositories.get(full_name.lower())
 
     def installations_on(self, repository: Repository) -> list[Installation]:
         return [each for each in self.installations if repository in each.repositories]
+
+    def queue(self, repository: Repository, branch: str) -> list[QueueEntry]:
+        return [each for each in self.queue_entries if (each.pull.repository, each.base_branch) == (repository, branch)]
+
+    def queue_entry(self, pull: PullRequest) -> QueueEntry | None:
+        return next((each for each in self.queue_entries if each.pull is pull), None)
+
+    def entries_ahead_of(self, entry: QueueEntry) -> list[QueueEntry]:
+        queue = self.queue(entry.pull.repository, entry.base_branch)
+        return queue[: queue.index(entry)]
 
     def ensure_account(self, login: str, kind: AccountType) -> Account:
         if existing := self.account(login):
@@ -97,7 +115,7 @@ class World:
 
     def ensure_suite(self, repository: Repository, app: App, sha: str) -> CheckSuite:
         suites = repository.suites.setdefault(sha, [])
-        suite = next((each for each in suites if each.app is app), None)
+        suite = next((each for each in suites if each.app is app and not each.held_workflow), None)
         if suite is None:
             suite = self.keep(CheckSuite(repository=repository, app=app, head_sha=sha))
             suites.append(suite)

@@ -19,10 +19,10 @@ from headway_simulator import App, Simulator
 REPO = "/repos/acme/shop"
 PERMISSIONS = {
     **dict.fromkeys(("checks", "contents", "pull_requests"), "write"),
-    **dict.fromkeys(("actions", "issues", "statuses"), "read"),
+    **dict.fromkeys(("actions", "issues", "merge_queues", "statuses"), "read"),
 }
 EVENTS = (
-    *("issue_comment", "pull_request", "pull_request_review", "pull_request_review_comment"),
+    *("issue_comment", "merge_group", "pull_request", "pull_request_review", "pull_request_review_comment"),
     *("pull_request_review_thread", "push", "repository", "status"),
 )
 ROLES = {"admin": "admin", "maintainer": "write", "triager": "triage", "outsider": "read"}
@@ -66,6 +66,9 @@ class Client:
     def patch(self, path: str, status: int | None = None, /, **body: object):
         return self.call("PATCH", path, body, status)
 
+    def merge(self, status: int = 200, number: int = 1, **body: object):
+        return self.call("PUT", f"{REPO}/pulls/{number}/merge", body, status)
+
     def graphql(self, query: str, **variables: object):
         return self.post(self.github.graphql_url, 200, query=query, variables=variables)
 
@@ -73,6 +76,16 @@ class Client:
         reply = self.graphql(f'{{repository(owner:"acme",name:"shop"){{pullRequest(number:{number}){{{fields}}}}}}}')
         assert "errors" not in reply, reply
         return reply["data"]["repository"]["pullRequest"]
+
+    def head_fields(self, fields: str, number: int = 1):
+        return self.pull_fields(f"commits(last:1){{nodes{{commit{{{fields}}}}}}}", number)["commits"]["nodes"][0][
+            "commit"
+        ]
+
+    def repository_fields(self, fields: str):
+        reply = self.graphql(f'{{repository(owner:"acme",name:"shop"){{{fields}}}}}')
+        assert "errors" not in reply, reply
+        return reply["data"]["repository"]
 
 
 class Checkout:
@@ -172,6 +185,17 @@ class Stage:
         return self.maintainer.post(
             f"{REPO}/pulls", 201, **{"title": "Change", "head": "topic", "base": "main", **fields}
         )
+
+    def commit_as(self, branch: str, files: dict, start: str | None = None, login: str = "maintainer") -> str:
+        return self.github.commit_as(self.github.add_user(login), "acme/shop", branch, files, "Edit", start)
+
+    def on_server(self, *arguments: str) -> str:
+        return self.checkout.git("-C", str(self.repository.path), *arguments)
+
+    def report(self, sha: str, conclusion: str | None, name: str = "tests", client: Client | None = None) -> None:
+        """A new check run, still in progress without a conclusion."""
+        outcome = {"conclusion": conclusion} if conclusion else {"status": "in_progress"}
+        (client or self.bot).post(f"{REPO}/check-runs", name=name, head_sha=sha, **outcome)
 
     def listen(self) -> None:
         self.app.webhook_url = f"{self.receiver.url}/hook"

@@ -28,7 +28,9 @@ def every_field(kind, depth):
         if graphql.is_leaf_type(child):
             selections.append(alias)
         elif depth and name != "repository" and not any(map(graphql.is_required_argument, field.args.values())):
-            selections.append(f"{alias}{'(first:2)' if field.args else ''}{{{every_field(child, depth - 1)}}}")
+            selections.append(
+                f"{alias}{'(first:2)' if 'first' in field.args else ''}{{{every_field(child, depth - 1)}}}"
+            )
     return " ".join(selections)
 
 

@@ -82,7 +82,7 @@ def test_mergeability_follows_the_base(stage, pull):
     stage.checkout.git("reset", "--hard", stage.base)
     stage.checkout.push("main", {"other.py": "moved on\n"})
     assert state() == ("MERGEABLE", "CLEAN")
-    stage.repository.require_up_to_date = True
+    stage.repository.protect("main", up_to_date=True)
     assert state() == ("MERGEABLE", "BEHIND")
     stage.checkout.push("main", {"app.py": numbered(line5="conflict")})
     assert state() == ("CONFLICTING", "DIRTY")

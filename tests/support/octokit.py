@@ -96,7 +96,7 @@ def _install() -> str | None:
 @functools.cache
 def _description(package: str) -> Draft202012Validator:
     text = _read(f"{package}/generated/api.github.com.json")
-    description = json.loads(text, object_hook=_spell_out_nullable)
+    description = json.loads(text, object_hook=lambda schema: _spell_out_nullable(_admit_merge_group(schema)))
     # The REST description says that an installation's account is a user and an enterprise at once.
     # The webhook description has it right: it is one or the other.
     account = description["components"]["schemas"]["installation"]["properties"]["account"]
@@ -104,6 +104,13 @@ def _description(package: str) -> Draft202012Validator:
     if "allOf" in account:
         account["anyOf"] = account.pop("allOf")
     return Draft202012Validator(description)
+
+
+def _admit_merge_group(schema: Json) -> Json:
+    """Some lists of the events that an App can subscribe to lack this one, which the same description defines."""
+    values = schema.get("enum")
+    lists_events = isinstance(values, list) and "pull_request_review_comment" in values and "push" in values
+    return {**schema, "enum": [*values, "merge_group"]} if lists_events else schema
 
 
 def _spell_out_nullable(schema: Json) -> Json:

@@ -4,6 +4,8 @@ import functools
 import os
 import re
 import subprocess
+import time
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -63,6 +65,7 @@ class BareRepository:
         with (path / "config").open("a") as configuration:
             configuration.write(_CONFIGURATION)
         self._commits: dict[str, Commit] = {}
+        self._last_commit_time = 0
         self.diff = functools.lru_cache(64)(self._diff)
         self.merge_base = functools.cache(self._merge_base)
         self.commits_between = functools.cache(self._commits_between)
@@ -86,6 +89,15 @@ class BareRepository:
     def set_ref(self, name: str, sha: str) -> None:
         self._run("update-ref", name, sha)
 
+    def swap_ref(self, name: str, old: str, new: str) -> bool:
+        """Only if it is still at `old`. NO_COMMIT stands for a ref that does not exist, on either side."""
+        return self._run("update-ref", name, new, old, check=False).returncode == 0
+
+    def next_commit_time(self) -> int:
+        """Never the same second twice, or a rebuilt commit would inherit the checks of its twin."""
+        self._last_commit_time = max(int(time.time()), self._last_commit_time + 1)
+        return self._last_commit_time
+
     def set_default_branch(self, name: str) -> None:
         self._run("symbolic-ref", "HEAD", f"refs/heads/{name}")
 
@@ -106,6 +118,17 @@ class BareRepository:
         self._commits.update((commit.sha, commit) for commit in commits)
         return commits
 
+    def merged_tree(self, base: str, head: str) -> str | None:
+        """None on a conflict."""
+        merge = self._merge_tree(base, head)
+        if merge.returncode == 1:
+            return None
+        merge.check_returncode()
+        return merge.stdout.decode().strip()
+
+    def output(self, *arguments: str, text: str = "", environment: Mapping[str, str] | None = None) -> str:
+        return self._run(*arguments, text=text, environment=environment).stdout.decode().strip()
+
     def _diff(self, old: str, new: str) -> Diff:
         return parse_diff(b"" if old == new else self._run("diff-tree", *DIFF_OPTIONS, old, new).stdout)
 
@@ -120,15 +143,19 @@ class BareRepository:
         """Unknown on git before 2.38, which cannot merge without a work tree."""
         if self.merge_base(base, head) in (base, head):
             return True
-        merge = self._run("merge-tree", "--write-tree", "--allow-unrelated-histories", base, head, check=False)
-        return {0: True, 1: False}.get(merge.returncode)
+        return {0: True, 1: False}.get(self._merge_tree(base, head).returncode)
 
-    def _run(self, *arguments: str, check: bool = True) -> subprocess.CompletedProcess[bytes]:
+    def _merge_tree(self, base: str, head: str) -> subprocess.CompletedProcess[bytes]:
+        return self._run("merge-tree", "--write-tree", "--allow-unrelated-histories", base, head, check=False)
+
+    def _run(
+        self, *arguments: str, check: bool = True, text: str = "", environment: Mapping[str, str] | None = None
+    ) -> subprocess.CompletedProcess[bytes]:
         return subprocess.run(
             ["git", *arguments],
             cwd=self.path,
-            env=git_environment(),
-            stdin=subprocess.DEVNULL,
+            env={**git_environment(), **(environment or {})},
+            input=text.encode(errors="replace"),
             capture_output=True,
             check=check,
         )

@@ -13,6 +13,7 @@ from werkzeug import Request, Response
 from headway_simulator.access import Caller
 from headway_simulator.errors import Refusal, not_found
 from headway_simulator.git.bare import NO_COMMIT, git_environment
+from headway_simulator.merge_queue import advance_queues
 from headway_simulator.model.repositories import Repository
 from headway_simulator.pushes import record_push
 from headway_simulator.world import World
@@ -74,6 +75,7 @@ def _push(world: World, caller: Caller, repository: Repository, body: bytes) -> 
             for ref, old, new in asked:
                 if old != new and (repository.git.ref(ref) or NO_COMMIT) == new:
                     record_push(world, repository, caller.actor, ref, old, new)
+            advance_queues(world)
     return report
 
 

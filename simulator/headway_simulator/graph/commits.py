@@ -1,94 +1,39 @@
-"""Commits and their checks as GraphQL objects."""
+"""Commits as GraphQL objects. Git is asked only for the fields that need it."""
 
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Mapping
+from functools import partial
 
-from headway_simulator.graph.connections import connection
+from headway_simulator.git.bare import Commit
+from headway_simulator.graph.checks import check_suites, rollup_node
+from headway_simulator.graph.connections import listed
 from headway_simulator.graph.viewer import Viewer, actor_node
-from headway_simulator.mergeability import rollup_state
-from headway_simulator.model.checks import CheckRun, CommitStatus
 from headway_simulator.model.nodes import Json
 from headway_simulator.model.repositories import Repository
 
-_CHECK_RUN_STATES = (
-    *("ACTION_REQUIRED", "CANCELLED", "COMPLETED", "FAILURE", "IN_PROGRESS", "NEUTRAL", "PENDING"),
-    *("QUEUED", "SKIPPED", "STALE", "STARTUP_FAILURE", "SUCCESS", "TIMED_OUT", "WAITING"),
-)
-_STATUS_STATES = ("EXPECTED", "ERROR", "FAILURE", "PENDING", "SUCCESS")
+_GITHUBS_SIGNATURE = {"__typename": "GpgSignature", "isValid": True, "wasSignedByGitHub": True}
 
 
 def commit_node(viewer: Viewer, repository: Repository, sha: str) -> Json:
+    def read() -> Commit:
+        commit = repository.git.commit(sha)
+        assert commit, "nothing is ever collected"
+        return commit
+
     return {
         "__typename": "Commit",
         "oid": sha,
-        "message": lambda _: commit.message if (commit := repository.git.commit(sha)) else "",
-        "statusCheckRollup": lambda _: _rollup(viewer, repository, sha),
+        "message": lambda _: read().message,
+        "author": lambda _: _git_actor(viewer, read().author),
+        "committer": lambda _: _git_actor(viewer, read().committer),
+        "signature": _GITHUBS_SIGNATURE if sha in viewer.world.signed_commits else None,
+        "parents": lambda arguments: listed(read().parents, partial(commit_node, viewer, repository), arguments),
+        "checkSuites": partial(check_suites, viewer, repository, sha),
+        "statusCheckRollup": lambda _: rollup_node(viewer, repository, sha),
     }
 
 
-def check_run_node(viewer: Viewer, run: CheckRun) -> Json:
-    viewer.caller.require(run.repository, "checks=read")
-    app = run.suite.app
-    return {
-        "__typename": "CheckRun",
-        "id": run.node_id,
-        "databaseId": run.id,
-        "name": run.name,
-        "externalId": run.external_id,
-        "status": run.status.upper(),
-        "conclusion": run.conclusion.upper() if run.conclusion else None,
-        "startedAt": run.started_at,
-        "completedAt": run.completed_at,
-        "url": run.html_url,
-        "detailsUrl": run.details_url or app.homepage,
-        "title": run.title,
-        "summary": run.summary,
-        "text": run.text,
-        "checkSuite": {
-            "databaseId": run.suite.id,
-            "app": {"databaseId": app.id, "slug": app.slug, "name": app.name},
-            "workflowRun": {"workflow": {"name": run.workflow}} if run.workflow else None,
-        },
-    }
-
-
-def _status_node(viewer: Viewer, status: CommitStatus) -> Json:
-    viewer.caller.require(status.repository, "statuses=read")
-    return {
-        "__typename": "StatusContext",
-        "id": status.node_id,
-        "context": status.context,
-        "state": status.state.upper(),
-        "targetUrl": status.target_url,
-        "description": status.description,
-        "createdAt": status.created_at,
-        "creator": actor_node(status.creator),
-    }
-
-
-def _rollup(viewer: Viewer, repository: Repository, sha: str) -> Json | None:
-    def shape(context: CheckRun | CommitStatus) -> Json:
-        return check_run_node(viewer, context) if isinstance(context, CheckRun) else _status_node(viewer, context)
-
-    def contexts(arguments: Json) -> Json:
-        both: list[CheckRun | CommitStatus] = [*runs, *statuses]
-        return {
-            **connection(both, shape, arguments),
-            "checkRunCountsByState": _counts(_CHECK_RUN_STATES, map(_run_state, runs)),
-            "statusContextCountsByState": _counts(_STATUS_STATES, (status.state.upper() for status in statuses)),
-        }
-
-    # Superseded runs stay in the rollup; superseded statuses do not.
-    runs, statuses = repository.check_runs(sha), repository.latest_statuses(sha)
-    return {"state": rollup_state(repository, sha), "contexts": contexts} if runs or statuses else None
-
-
-def _run_state(run: CheckRun) -> str:
-    # CheckRunState has no value for a requested run.
-    return "QUEUED" if run.status == "requested" else (run.conclusion or run.status).upper()
-
-
-def _counts(all_states: Iterable[str], found: Iterable[str]) -> list[Json]:
-    """GitHub lists every state, also those with a count of zero."""
-    counts = Counter(found)
-    return [{"state": state, "count": counts[state]} for state in all_states]
+def _git_actor(viewer: Viewer, identity: Mapping[str, str]) -> Json:
+    """The address alone decides, and here a bot is a User that keeps its suffix."""
+    account = viewer.world.account_with_email(identity["email"])
+    user = {**actor_node(account), "__typename": "User", "login": account.login} if account else None
+    return {**identity, "user": user}

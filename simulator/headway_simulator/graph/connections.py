@@ -49,6 +49,11 @@ def connection(
     }
 
 
+def listed(items: Iterable[Item], shape: Callable[[Item], Json], arguments: Json) -> Json:
+    """A connection of things that have an order but no ids."""
+    return connection(enumerate(items), lambda entry: shape(entry[1]), arguments, key=lambda entry: f"{entry[0]:020}")
+
+
 def _encode(key: str) -> str:
     return base64.b64encode(f"cursor:{key}".encode()).decode()
 

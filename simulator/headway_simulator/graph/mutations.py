@@ -3,8 +3,9 @@
 from headway_simulator.errors import Refusal
 from headway_simulator.events import emit_about_pull, emit_pull
 from headway_simulator.graph.posts import thread_node
-from headway_simulator.graph.repositories import pull_node
+from headway_simulator.graph.repositories import pull_node, queue_entry_node
 from headway_simulator.graph.viewer import Viewer
+from headway_simulator.merge_queue import enqueue
 from headway_simulator.model.nodes import Json
 from headway_simulator.model.pulls import PullRequest, Thread
 from headway_simulator.shapes.pulls import review_comment_json
@@ -16,6 +17,7 @@ def mutation_fields(viewer: Viewer) -> Json:
         "unresolveReviewThread": lambda arguments: _set_resolved(viewer, arguments["input"], False),
         "convertPullRequestToDraft": lambda arguments: _set_draft(viewer, arguments["input"], True),
         "markPullRequestReadyForReview": lambda arguments: _set_draft(viewer, arguments["input"], False),
+        "enqueuePullRequest": lambda arguments: _enqueue(viewer, arguments["input"]),
     }
 
 
@@ -44,6 +46,14 @@ def _set_draft(viewer: Viewer, given: Json, draft: bool) -> Json:
         pull.touch()
         emit_pull(viewer.world, "converted_to_draft" if draft else "ready_for_review", pull, viewer.account)
     return {"pullRequest": pull_node(viewer, pull), "clientMutationId": given.get("clientMutationId")}
+
+
+def _enqueue(viewer: Viewer, given: Json) -> Json:
+    pull = viewer.find(PullRequest, given["pullRequestId"])
+    if not viewer.caller.may(pull.repository, "contents=write", "write") or pull.repository.archived:
+        raise _forbidden(viewer)
+    entry = enqueue(viewer.world, pull, viewer.account, given.get("expectedHeadOid"))
+    return {"mergeQueueEntry": queue_entry_node(viewer, entry), "clientMutationId": given.get("clientMutationId")}
 
 
 def _forbidden(viewer: Viewer) -> Refusal:

@@ -1,7 +1,7 @@
 """The fields of `Query`."""
 
 from headway_simulator.errors import Refusal, not_found
-from headway_simulator.graph.commits import check_run_node
+from headway_simulator.graph.checks import check_run_node
 from headway_simulator.graph.posts import issue_comment_node, review_comment_node, review_node, thread_node
 from headway_simulator.graph.repositories import issue_node, label_node, pull_node, repository_node
 from headway_simulator.graph.viewer import Viewer, actor_node

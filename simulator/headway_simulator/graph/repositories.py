@@ -3,15 +3,19 @@
 import re
 from functools import partial
 
+from headway_simulator.branch_rules import review_decision, uses_merge_queue
 from headway_simulator.errors import not_found
 from headway_simulator.graph.commits import commit_node
-from headway_simulator.graph.connections import by_id, connection
+from headway_simulator.graph.connections import by_id, connection, listed
 from headway_simulator.graph.posts import issue_comment_node, review_node, thread_node
+from headway_simulator.graph.refs import ref_node
 from headway_simulator.graph.viewer import Viewer, actor_node
+from headway_simulator.merge_queue import entry_state
 from headway_simulator.mergeability import is_mergeable, merge_state
 from headway_simulator.model.issues import Issue, Label, LabeledEvent
 from headway_simulator.model.nodes import Json
 from headway_simulator.model.pulls import PullRequest
+from headway_simulator.model.queue_entries import QueueEntry
 from headway_simulator.model.repositories import Repository
 
 _CLOSING_REFERENCE = re.compile(
@@ -40,7 +44,12 @@ def repository_node(viewer: Viewer, repository: Repository) -> Json:
         "url": repository.html_url,
         "isArchived": repository.archived,
         "isPrivate": repository.private,
-        "defaultBranchRef": lambda _: _ref_node(viewer, repository, repository.default_branch),
+        "defaultBranchRef": lambda _: ref_node(viewer, repository, repository.default_branch),
+        "mergeCommitAllowed": "merge" in repository.merge_methods,
+        "squashMergeAllowed": "squash" in repository.merge_methods,
+        "rebaseMergeAllowed": "rebase" in repository.merge_methods,
+        "deleteBranchOnMerge": repository.delete_branch_on_merge,
+        "mergeQueue": partial(_merge_queue, viewer, repository),
         "label": label,
         "pullRequest": pull_request,
         "pullRequests": partial(_pulls, viewer, repository),
@@ -66,7 +75,7 @@ def issue_node(viewer: Viewer, issue: Issue) -> Json:
 
 def pull_node(viewer: Viewer, pull: PullRequest) -> Json:
     viewer.caller.require(pull.repository, "pull_requests=read")
-    head = pull.head_repository
+    head, entry, merged_as = pull.head_repository, viewer.world.queue_entry(pull), pull.merge_commit_sha
     return {
         **issue_node(viewer, pull),
         "__typename": "PullRequest",
@@ -82,13 +91,19 @@ def pull_node(viewer: Viewer, pull: PullRequest) -> Json:
         "isCrossRepository": pull.head_repository is not pull.repository,
         "headRefName": pull.head_branch,
         "headRefOid": pull.head_sha,
-        "headRef": lambda _: _ref_node(viewer, head, pull.head_branch) if viewer.caller.sees(head) else None,
+        "headRef": lambda _: ref_node(viewer, head, pull.head_branch) if viewer.caller.sees(head) else None,
         "headRepository": lambda _: repository_node(viewer, head) if viewer.caller.sees(head) else None,
         "baseRefName": pull.base_branch,
         "baseRefOid": pull.base_sha,
-        "baseRef": lambda _: _ref_node(viewer, pull.repository, pull.base_branch),
+        "baseRef": lambda _: ref_node(viewer, pull.repository, pull.base_branch),
         "mergeable": lambda _: {True: "MERGEABLE", False: "CONFLICTING", None: "UNKNOWN"}[is_mergeable(pull)],
         "mergeStateStatus": lambda _: merge_state(pull),
+        "mergeCommit": commit_node(viewer, pull.repository, merged_as) if merged_as else None,
+        "mergedBy": actor_node(pull.merged_by) if pull.merged_by else None,
+        "reviewDecision": lambda _: review_decision(pull, pull.rules),
+        "isMergeQueueEnabled": uses_merge_queue(pull.rules),
+        "isInMergeQueue": entry is not None,
+        "mergeQueueEntry": lambda _: queue_entry_node(viewer, entry) if entry else None,
         "labels": partial(connection, pull.labels, label_node),
         "timelineItems": partial(connection, pull.labeled_events, _labeled_event_node),
         "comments": partial(connection, pull.comments, partial(issue_comment_node, viewer)),
@@ -99,13 +114,26 @@ def pull_node(viewer: Viewer, pull: PullRequest) -> Json:
     }
 
 
+def queue_entry_node(viewer: Viewer, entry: QueueEntry) -> Json:
+    repository, group = entry.pull.repository, entry.group
+    return {
+        "position": len(viewer.world.entries_ahead_of(entry)) + 1,
+        "state": entry_state(entry),
+        "headCommit": commit_node(viewer, repository, group.head_sha) if group else None,
+        "baseCommit": commit_node(viewer, repository, group.base_sha) if group else None,
+        "pullRequest": lambda _: pull_node(viewer, entry.pull),
+    }
+
+
 def _state(pull: PullRequest) -> str:
     return "MERGED" if pull.merged_at else pull.state.upper()
 
 
-def _ref_node(viewer: Viewer, repository: Repository, branch: str) -> Json | None:
-    sha = repository.git.branch(branch)
-    return {"name": branch, "target": commit_node(viewer, repository, sha)} if sha else None
+def _merge_queue(viewer: Viewer, repository: Repository, arguments: Json) -> Json | None:
+    branch = arguments.get("branch") or repository.default_branch
+    if not uses_merge_queue(repository.rules_on(branch)):
+        return None
+    return {"entries": partial(listed, viewer.world.queue(repository, branch), partial(queue_entry_node, viewer))}
 
 
 def _labeled_event_node(event: LabeledEvent) -> Json:
@@ -148,10 +176,7 @@ def _closing_issues(viewer: Viewer, pull: PullRequest, arguments: Json) -> Json:
 
 
 def _commits(viewer: Viewer, pull: PullRequest, arguments: Json) -> Json:
-    def shape(entry: tuple[int, str]) -> Json:
-        return {"commit": commit_node(viewer, pull.repository, entry[1])}
-
-    return connection(enumerate(pull.commits), shape, arguments, key=lambda entry: f"{entry[0]:020}")
+    return listed(pull.commits, lambda sha: {"commit": commit_node(viewer, pull.repository, sha)}, arguments)
 
 
 def _reviews(viewer: Viewer, pull: PullRequest, arguments: Json) -> Json:

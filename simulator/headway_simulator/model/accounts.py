@@ -38,6 +38,10 @@ class Account(Node):
     def html_url(self) -> str:
         return f"{self.site.web_url}/{self.login}"
 
+    @property
+    def email(self) -> str:
+        return f"{self.id}+{self.login}@users.noreply.github.com"
+
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class App(Node):

@@ -22,10 +22,17 @@ class CheckSuite(WideNode):
     head_sha: str
     head_branch: str | None = None
     rerequested: bool = False
+    held_workflow: str | None = None  # the name of a workflow that awaits a maintainer's approval
     runs: list[CheckRun] = field(default_factory=list)
 
     @property
+    def workflow(self) -> str | None:
+        return self.held_workflow or next((run.workflow for run in self.runs if run.workflow), None)
+
+    @property
     def status(self) -> str:
+        if self.held_workflow:
+            return "completed"
         statuses = {run.status for run in latest_runs(self.runs)}
         if self.rerequested or statuses <= {"queued"}:
             return "queued"
@@ -33,6 +40,8 @@ class CheckSuite(WideNode):
 
     @property
     def conclusion(self) -> str | None:
+        if self.held_workflow:
+            return "action_required"
         if self.status != "completed":
             return None
         return min((run.conclusion for run in latest_runs(self.runs) if run.conclusion), key=WORST_FIRST.index)
@@ -63,6 +72,11 @@ class CheckRun(WideNode):
         return self.suite.repository
 
     @property
+    def state(self) -> str:
+        """In the terms of a commit status."""
+        return "PENDING" if self.conclusion is None else "SUCCESS" if self.conclusion in PASSING else "FAILURE"
+
+    @property
     def html_url(self) -> str:
         return f"{self.repository.html_url}/runs/{self.id}"
 
@@ -74,6 +88,7 @@ class CommitStatus(WideNode):
     repository: Repository
     sha: str
     creator: Account
+    app: App | None
     state: str
     context: str
     description: str | None

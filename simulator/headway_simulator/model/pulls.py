@@ -9,6 +9,7 @@ from headway_simulator.git.diff import Diff
 from headway_simulator.model.accounts import Account
 from headway_simulator.model.issues import Issue, Post
 from headway_simulator.model.nodes import WideNode
+from headway_simulator.model.protection import Protection
 
 if TYPE_CHECKING:
     from headway_simulator.model.repositories import Repository
@@ -26,6 +27,8 @@ class PullRequest(Issue):
     base_sha: str  # as on GitHub, pushes to the base branch do not move it
     draft: bool = False
     merged_at: str | None = None
+    merged_by: Account | None = None
+    merge_commit_sha: str | None = None
     trailing: bool = False
     reviews: list[Review] = field(default_factory=list)
     threads: list[Thread] = field(default_factory=list)
@@ -42,6 +45,10 @@ class PullRequest(Issue):
     def base_tip(self) -> str:
         live = self.repository.git.branch(self.base_branch) if self.state == "open" else None
         return live or self.base_sha
+
+    @property
+    def rules(self) -> list[Protection]:
+        return self.repository.rules_on(self.base_branch)
 
     @property
     def commits(self) -> list[str]:

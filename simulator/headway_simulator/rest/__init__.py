@@ -16,9 +16,11 @@ from headway_simulator.model.repositories import Repository
 from headway_simulator.replies import JsonResponse
 from headway_simulator.rest import (
     apps,
+    branches,
     check_runs,
     issue_comments,
     issues,
+    merges,
     pulls,
     reactions,
     repositories,
@@ -33,7 +35,7 @@ from headway_simulator.world import World
 
 API_VERSIONS = ("2022-11-28", "2026-03-10")
 _MODULES = (
-    *(apps, check_runs, issue_comments, issues, pulls, reactions),
+    *(apps, branches, check_runs, issue_comments, issues, merges, pulls, reactions),
     *(repositories, reruns, review_comments, reviews, statuses),
 )
 _REPOSITORY_PATH = re.compile(r"/(?:repos/([^/]+/[^/]+)|repositories/(\d+))(/.*)?")

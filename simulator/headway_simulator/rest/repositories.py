@@ -10,7 +10,7 @@ from headway_simulator.model.nodes import Json
 from headway_simulator.replies import JsonResponse
 from headway_simulator.rest.routing import Call, RepositoryCall, Routes
 from headway_simulator.shapes.accounts import profile_json, user_json
-from headway_simulator.shapes.repositories import full_repository_json
+from headway_simulator.shapes.repositories import MERGE_SETTINGS, full_repository_json
 
 routes = Routes()
 
@@ -33,11 +33,16 @@ def update_repository(call: RepositoryCall) -> Json:
     name = call.body.optional("name", str) or repository.name
     branch = call.body.optional("default_branch", str) or repository.default_branch
     archived = call.body.optional("archived", bool)
+    merge_methods = _merge_methods(call)
+    delete_on_merge = call.body.optional("delete_branch_on_merge", bool)
     if name != repository.name:
         _check_name(call, repository.owner.login, name)
     if branch != repository.default_branch and not repository.git.branch(branch):
         raise invalid("Repository", "default_branch")
     repository.touch()
+    repository.merge_methods = merge_methods
+    if delete_on_merge is not None:
+        repository.delete_branch_on_merge = delete_on_merge
     if name != repository.name:
         former, repository.name = repository.name, name
         call.world.repositories[repository.full_name.lower()] = repository
@@ -78,6 +83,15 @@ def get_permission(call: RepositoryCall, login: str) -> Json:
         "role_name": role_name,
         "user": {**user_json(account), "role_name": role_name},
     }
+
+
+def _merge_methods(call: RepositoryCall) -> tuple[str, ...]:
+    asked = {method: call.body.optional(setting, bool) for method, setting in MERGE_SETTINGS.items()}
+    present = call.repository.merge_methods
+    methods = tuple(method for method, allow in asked.items() if (method in present if allow is None else allow))
+    if not methods:
+        raise invalid("Repository", "merge_commit_allowed", "Sorry, you need to allow at least one merge strategy.")
+    return methods
 
 
 def _check_name(call: RepositoryCall, owner: str, name: str) -> None:

@@ -19,6 +19,7 @@ def create_status(call: RepositoryCall, sha: str) -> Response:
         repository=repository,
         sha=commit.sha,
         creator=call.actor,
+        app=call.caller.app,
         state=call.body.required("state", str, among=("error", "failure", "pending", "success")),
         context=call.body.optional("context", str) or "default",
         description=call.body.optional("description", str, limit=140),

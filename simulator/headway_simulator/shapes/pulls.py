@@ -33,7 +33,7 @@ def pull_summary_json(pull: PullRequest) -> Json:
         "head": _branch_json(pull.head_repository, pull.head_branch, pull.head_sha),
         "base": _branch_json(pull.repository, pull.base_branch, pull.base_sha),
         "merged_at": pull.merged_at,
-        "merge_commit_sha": pull.head_sha if pull.merged_at else None,
+        "merge_commit_sha": pull.merge_commit_sha,
         "auto_merge": None,
         "requested_reviewers": [],
         "requested_teams": [],
@@ -46,7 +46,7 @@ def pull_json(pull: PullRequest) -> Json:
     return {
         **pull_summary_json(pull),
         "merged": pull.merged_at is not None,
-        "merged_by": None,
+        "merged_by": user_json(pull.merged_by) if pull.merged_by else None,
         "mergeable": None,
         "mergeable_state": "unknown",
         "maintainer_can_modify": False,

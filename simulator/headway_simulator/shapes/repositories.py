@@ -6,6 +6,8 @@ from headway_simulator.model.nodes import Json
 from headway_simulator.model.repositories import Repository
 from headway_simulator.shapes.accounts import user_json
 
+MERGE_SETTINGS = {"merge": "allow_merge_commit", "squash": "allow_squash_merge", "rebase": "allow_rebase_merge"}
+
 _PLAIN_LINKS = (
     *("contributors", "deployments", "downloads", "events", "forks", "hooks", "languages", "merges"),
     *("stargazers", "subscribers", "subscription", "tags", "teams"),
@@ -82,7 +84,14 @@ def repository_json(repository: Repository) -> Json:
 
 def full_repository_json(repository: Repository) -> Json:
     parent = {"parent": repository_json(repository.parent)} if repository.parent else {}
-    return {**repository_json(repository), **parent, "network_count": 0, "subscribers_count": 0}
+    return {
+        **repository_json(repository),
+        **parent,
+        **{setting: method in repository.merge_methods for method, setting in MERGE_SETTINGS.items()},
+        "delete_branch_on_merge": repository.delete_branch_on_merge,
+        "network_count": 0,
+        "subscribers_count": 0,
+    }
 
 
 def author_association(repository: Repository, author: Account) -> str:
