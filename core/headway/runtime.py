@@ -7,7 +7,7 @@ from collections.abc import Callable
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
 from headway.config.operator import OperatorConfig, load_operator_config
-from headway.config.reviewers import BuiltinReviewer, CommandReviewer
+from headway.config.reviewers import BuiltinReviewer, CommandReviewer, ExternalReviewer
 from headway.config.settings import Settings, SettingsError
 from headway.git.mirror import Mirror
 from headway.github.app import GitHubApp
@@ -30,11 +30,12 @@ class Runtime:
 
     def reload(self) -> None:
         """Read settings and configuration anew, as after set-up."""
-        self.settings = settings = self._load()
+        settings = self._load()
         try:
             self.config = load_operator_config(settings.config_file) if settings.config_file else OperatorConfig()
         except OSError as error:
             raise SettingsError(f"{error.filename}: {error.strerror}") from None
+        self.settings = settings
         self.secrets = [*settings.secret_values(), *self._reviewers_keys()]
         if settings.app_id and settings.private_key:
             key = settings.private_key.get_secret_value()
@@ -60,6 +61,11 @@ class Runtime:
             tx.owe(Task.INSTALLATIONS)
             tx.owe(Task.SWEEP)
 
+    def begin_stopping(self) -> None:
+        """Long polls answer at once, and reviews are given back."""
+        self.stopping.set()
+        self.database.signals.wake()
+
     def github(self, repository: RepositoryRef) -> RepositoryClient:
         assert self.app is not None
         return RepositoryClient(self.app.installation(repository.installation_id), repository)
@@ -76,6 +82,8 @@ class Runtime:
         for reviewer in self.config.reviewers.values():
             if isinstance(reviewer, CommandReviewer):
                 names += reviewer.pass_env
+            elif isinstance(reviewer, ExternalReviewer) and reviewer.secret_env:
+                names.append(reviewer.secret_env)
             elif isinstance(reviewer, BuiltinReviewer) and reviewer.api_key_env:
                 names.append(reviewer.api_key_env)
         return [os.environ[name] for name in names if name in os.environ]

@@ -4,19 +4,25 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from headway.actions.dismiss import dismiss
-from headway.actions.publish import findings_by_thread
-from headway.actions.request_review import cancel_review, put_label_on, request_review
-from headway.actions.rights import NotAllowed, Refused, require_maintainer
+from headway.actions.forward import forward
+from headway.actions.request_review import Request, cancel_review, put_label_on, request_review
+from headway.actions.rights import NotAllowed, Refused, github_actor, require
 from headway.config.operator import OperatorConfig
+from headway.model.actor import Actor, Right, Role
+from headway.model.feedback import Entries
+from headway.model.finding import Finding
 from headway.model.posts import Reaction, Reply
-from headway.model.snapshot import Actor, Comment, Snapshot, Thread
+from headway.model.snapshot import Comment, Snapshot, Thread
 from headway.render import replies
 from headway.render.markdown import code
 from headway.rules.commands import Command, parse_command
+from headway.rules.feedback import findings_by_thread
+from headway.rules.hearing import as_it_stood
 from headway.store.audit import audit
 from headway.store.database import Transaction
 from headway.store.deliveries import HintRow
-from headway.store.findings import FindingRow
+from headway.store.findings import FindingRow, findings_of
+from headway.store.observations import hearing_of
 from headway.store.posts import owe_post
 from headway.store.subjects import CommandRow, PullRow
 
@@ -30,6 +36,10 @@ class Order:
     command: Command
     comment: Comment | None = None
     thread: Thread | None = None
+
+    @property
+    def needs_observation(self) -> bool:
+        return self.command.name == "forward"
 
 
 def new_orders(
@@ -51,22 +61,25 @@ def new_orders(
 
 def _written(snapshot: Snapshot, hints: Sequence[HintRow], since: float, app_slug: str) -> Iterator[Order]:
     announced = {row.hint.new_comment for row in hints}  # these count whatever our clock says
-    places: list[tuple[Comment, Thread | None]] = [(comment, None) for comment in snapshot.comments]
-    places += [(comment, thread) for thread in snapshot.threads for comment in thread.comments]
+    places: list[tuple[Comment, Thread | None]] = [(comment, None) for comment in snapshot.discussion.comments]
+    places += [(comment, thread) for thread in snapshot.discussion.threads for comment in thread.comments]
     for comment, thread in places:
         is_new = comment.created_at >= since or comment.id in announced
         if not is_new or comment.author.is_bot or comment.edited_by_other:
             continue
         if command := parse_command(comment.body, app_slug):
-            key = f"{'thread-' if thread else ''}comment:{comment.id}"
-            yield Order(key, comment.author.login, command, comment, thread)
+            yield Order(comment.key, comment.author.login, command, comment, thread)
 
 
-def carry_out(tx: Transaction, config: OperatorConfig, pull: PullRow, order: Order, actor: Actor) -> None:
+def carry_out(
+    tx: Transaction, config: OperatorConfig, pull: PullRow, order: Order, role: Role, seen_before: Entries
+) -> None:
+    """`seen_before` is what had been said at the last read, which did not show this order yet."""
+    actor = github_actor(tx, pull.repository_id, order.login, role)
     tx.add(CommandRow(subject_id=pull.id, key=order.key))
     answer_key = f"answer:{order.key}"
     try:
-        answer = _act(tx, config, pull, order, actor)
+        answer = _act(tx, config, pull, order, actor, seen_before)
         if order.comment and not answer:
             reaction = Reaction(
                 order.comment.id, bool(order.thread), "eyes" if order.command.name == "review" else "+1"
@@ -75,13 +88,15 @@ def carry_out(tx: Transaction, config: OperatorConfig, pull: PullRow, order: Ord
     except Refused as refusal:
         answer = str(refusal)
         if isinstance(refusal, NotAllowed):  # told once, or a stranger could make Headway post without end
-            answer_key = f"not-allowed:{actor.login}"
-            audit(tx, actor.login, "refused", pull.id, order.command.name[:40])
+            answer_key = f"not-allowed:{actor.name}"
+            audit(tx, actor.name, "refused", pull.id, order.command.name[:40])
     if answer:
         owe_post(tx, pull.id, answer_key, Reply(answer, order.thread.comments[0].id if order.thread else None))
 
 
-def _act(tx: Transaction, config: OperatorConfig, pull: PullRow, order: Order, actor: Actor) -> str | None:
+def _act(
+    tx: Transaction, config: OperatorConfig, pull: PullRow, order: Order, actor: Actor, seen_before: Entries
+) -> str | None:
     """Returns the answer, if one is needed."""
     command = order.command
     match command.name:
@@ -91,15 +106,21 @@ def _act(tx: Transaction, config: OperatorConfig, pull: PullRow, order: Order, a
             if unknown := [
                 word for word in command.words if word.startswith("-") and word not in ("--rerun", "-", "--")
             ]:
-                require_maintainer(actor)
+                require(actor, Right.REVIEW)
                 raise Refused(f"{code(unknown[0][:40])} is not an option of `/headway review`, which has `--rerun`.")
-            request_review(tx, config, actor, pull, rerun="--rerun" in command.words)
+            request_review(tx, config, actor, pull, Request(rerun="--rerun" in command.words))
         case "cancel":
             cancel_review(tx, actor, pull)
         case "dismiss":
             dismiss(tx, actor, pull, *_finding_and_reason(tx, pull, order))
+        case "forward" if order.comment:
+            require(actor, Right.FORWARD)
+            held = [one for one in hearing_of(tx, pull).held() if not order.thread or one in order.thread.comments]
+            finding = _finding_of_thread(tx, pull, order)
+            finding_ids = ([finding.id] if finding else []) if order.thread else None
+            forward(tx, actor, pull, as_it_stood(held, order.comment, seen_before), finding_ids)
         case name:
-            require_maintainer(actor)
+            require(actor, Right.REVIEW)
             return replies.HELP if name in ("help", "") else replies.unknown_command(name)
     return None
 
@@ -107,7 +128,12 @@ def _act(tx: Transaction, config: OperatorConfig, pull: PullRow, order: Order, a
 def _finding_and_reason(tx: Transaction, pull: PullRow, order: Order) -> tuple[str, str]:
     first, *rest = order.command.text.split(maxsplit=1) or [""]
     named = first.strip("`:,").lower()
-    finding = findings_by_thread(tx, pull, [order.thread]).get(order.thread.id) if order.thread else None
+    finding = _finding_of_thread(tx, pull, order)
     if finding and tx.get(FindingRow, (pull.id, named)) is None:
         return finding.id, order.command.text
     return named, "".join(rest)
+
+
+def _finding_of_thread(tx: Transaction, pull: PullRow, order: Order) -> Finding | None:
+    threads = [order.thread] if order.thread else []
+    return next(iter(findings_by_thread(threads, findings_of(tx, pull.id)).values()), None)

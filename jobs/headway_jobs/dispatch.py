@@ -11,10 +11,11 @@ from headway.config.settings import Settings
 from headway.model.tasks import Lane
 from headway.runtime import Runtime
 from headway.store import tasks
+from headway.store.database import LOOK_ANYWAY
 from headway_jobs.execution import Executor
 
-_LOOK_ANYWAY = 0.5  # seconds; for leases that ran out, and for what other processes left
 _MOST_NUDGES = 32
+_CALLBACKS = 4
 
 log = structlog.get_logger()
 
@@ -27,7 +28,7 @@ class Handover(Protocol):
 
 
 def lane_widths(settings: Settings) -> dict[Lane, int]:
-    return {Lane.QUICK: settings.concurrent_jobs, Lane.REVIEW: settings.concurrent_reviews}
+    return {Lane.QUICK: settings.concurrent_jobs, Lane.REVIEW: settings.concurrent_reviews, Lane.CALLBACK: _CALLBACKS}
 
 
 class Pools:
@@ -62,7 +63,7 @@ def _dispatch(runtime: Runtime, handover: Handover) -> None:
     while not runtime.stopping.is_set():
         wake.clear()
         try:
-            pause = _hand_over(runtime, handover) if runtime.app else _LOOK_ANYWAY
+            pause = _hand_over(runtime, handover) if runtime.app else LOOK_ANYWAY
         except Exception as error:
             log.warning("tasks could not be handed over", cause=str(error))
             time.sleep(1)
@@ -78,4 +79,4 @@ def _hand_over(runtime: Runtime, handover: Handover) -> float:
     for lane, count in due.items():
         for _ in range(count and count - handover.waiting(lane)):
             handover.nudge(lane)
-    return _LOOK_ANYWAY if next_at is None else min(next_at - time.time(), _LOOK_ANYWAY)
+    return LOOK_ANYWAY if next_at is None else min(next_at - time.time(), LOOK_ANYWAY)

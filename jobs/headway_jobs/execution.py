@@ -8,6 +8,7 @@ from functools import partial
 import structlog
 from sqlalchemy.orm import Session
 
+from headway.callbacks import CallbackFailed
 from headway.git.repository import GitError
 from headway.github.errors import GitHubError, RateLimited
 from headway.model.tasks import Lane, Task
@@ -15,7 +16,7 @@ from headway.rules.secrets import redact
 from headway.runtime import Runtime
 from headway.store import tasks
 from headway.store.tasks import Lease, LeaseLost
-from headway_jobs import displays, posts, review, sweep, sync
+from headway_jobs import deliver, displays, posts, review, sweep, sync
 from headway_jobs.job import Job, Pointless, PutOff
 
 JOBS: dict[Task, Callable[..., None]] = {
@@ -24,12 +25,17 @@ JOBS: dict[Task, Callable[..., None]] = {
     Task.POLL: sweep.poll,
     Task.SURVEY: sweep.survey,
     Task.SYNC: sync.sync,
+    Task.RESYNC: sync.resync,
     Task.COMMIT: sync.route_to_pulls,
     Task.REVIEW: review.run_pass,
     Task.EXPIRE: review.expire_pass,
     Task.POST: posts.send_posts,
     Task.CHECK: displays.write_check,
     Task.SUMMARY: displays.write_summary,
+    Task.MESSAGES: deliver.refresh,
+    Task.FAILURES: deliver.read_failures,
+    Task.CALLBACK: deliver.call_worker,
+    Task.IDLE: deliver.end_busy,
 }
 
 log = structlog.get_logger()
@@ -80,7 +86,7 @@ class Executor:
         except LeaseLost:
             raise
         except Exception as error:
-            is_expected = isinstance(error, GitHubError | GitError)
+            is_expected = isinstance(error, GitHubError | GitError | CallbackFailed)
             log.warning("failed", attempt=lease.attempt, cause=str(error), exc_info=not is_expected)
             return partial(tasks.fail, error=redact(f"{type(error).__name__}: {error}", self._runtime.secrets))
         log.debug("done", seconds=round(time.monotonic() - started, 3))

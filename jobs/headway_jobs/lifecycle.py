@@ -20,6 +20,7 @@ def jobs_running(runtime: Runtime, *, is_runner: bool) -> Iterator[None]:
         from headway_jobs.queues import Queues
 
         handover = queues = Queues(settings.redis_url.get_secret_value(), settings.redis_prefix)
+        queues.relay(runtime.database.signals, listen=not is_runner)
         if is_runner:
             queues.start_workers(executor, settings)
     else:
@@ -28,5 +29,5 @@ def jobs_running(runtime: Runtime, *, is_runner: bool) -> Iterator[None]:
     try:
         yield
     finally:
-        runtime.stopping.set()
+        runtime.begin_stopping()
         executor.wait_until_idle(_GRACE_SECONDS)

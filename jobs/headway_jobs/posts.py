@@ -13,10 +13,12 @@ from headway.github.repository import RepositoryClient
 from headway.model.diff import Side
 from headway.model.finding import Finding, FindingStatus
 from headway.model.posts import Reaction, Reply, Resolution, ReviewPost, marked
+from headway.model.tasks import Task
 from headway.render.markdown import code
 from headway.render.review import render_review
 from headway.store.findings import finding_rows
 from headway.store.posts import PostRow, PostState, owed_posts
+from headway.store.signals import pull_topic
 from headway.store.subjects import PullRow, lock_pull
 from headway_jobs.job import Job
 from headway_jobs.unknown_outcome import find_earlier_write
@@ -34,7 +36,7 @@ def send_posts(job: Job, subject_id: int) -> None:
             _send(job, github, pull, row)
         except Rejected as rejection:
             log.warning("GitHub refused a post", post=row.key, cause=str(rejection))
-            _settle(job, row, _explain(rejection))
+            _settle(job, row, _explain(rejection) if isinstance(row.post, ReviewPost) else str(rejection))
         else:
             _settle(job, row, None)
 
@@ -114,6 +116,10 @@ def _settle(job: Job, row: PostRow, refusal: str | None) -> None:
         pull = lock_pull(tx, row.subject_id)
         stored = tx.get_one(PostRow, row.id)
         stored.state, stored.refusal = PostState.REFUSED if refusal else PostState.SENT, refusal
+        tx.signal(pull_topic(pull.repository_id, pull.number))
+        # Headway's own events cause no sync, but its threads and resolutions belong in the observation.
+        if pull.is_attended and isinstance(row.post, ReviewPost | Resolution):
+            tx.owe(Task.SYNC, pull.repository_id, pull.number)
         if isinstance(row.post, ReviewPost):
             show_standing(tx, pull)
             for finding in finding_rows(tx, pull.id) if refusal else ():

@@ -2,15 +2,19 @@
 
 import threading
 import time
+from collections.abc import Collection
+from contextlib import suppress
+from typing import Any
 
 import structlog
-from redis import Redis
+from redis import Redis, RedisError
 from rq import Queue, SimpleWorker
 from rq.serializers import JSONSerializer
 from rq.timeouts import TimerDeathPenalty
 
 from headway.config.settings import Settings
 from headway.model.tasks import Lane
+from headway.store.signals import Signals
 from headway_jobs.dispatch import lane_widths
 from headway_jobs.execution import Executor
 
@@ -37,6 +41,28 @@ class Queues:
     def nudge(self, lane: Lane) -> None:
         # Deadlines and retries live in the database, so RQ needs no timeout and keeps no result.
         self._queues[lane].enqueue(run_next, str(lane), job_timeout=-1, result_ttl=0, failure_ttl=3600)
+
+    def relay(self, signals: Signals, *, listen: bool) -> None:
+        """Carry signals between processes."""
+        channel = f"{self._prefix}-signals"
+
+        def publish(topics: Collection[str]) -> None:
+            with suppress(RedisError):
+                self._redis.publish(channel, " ".join(topics))
+
+        signals.relay = publish
+        if listen:
+            threading.Thread(target=self._listen, args=(channel, signals), name="signals", daemon=True).start()
+
+    def _listen(self, channel: str, signals: Signals) -> None:
+        while True:
+            with suppress(RedisError), Redis.from_url(self._url, socket_keepalive=True, socket_timeout=None) as redis:
+                subscription: Any = redis.pubsub()
+                subscription.subscribe(channel)
+                for message in subscription.listen():
+                    # A new subscription may have missed anything.
+                    signals.wake(message["data"].decode().split() if message["type"] == "message" else None)
+            time.sleep(1)
 
     def start_workers(self, executor: Executor, settings: Settings) -> None:
         """In threads, which share tokens, connections and imports; a forking worker would start cold each time."""

@@ -14,17 +14,20 @@ from headway.config.reviewers import Reviewer
 from headway.git.mirror import Mirror
 from headway.git.repository import GitError
 from headway.github.errors import GitHubError
+from headway.harnesses.external import AnswerNeeded
 from headway.harnesses.registry import make_harness
 from headway.model.events import RepositoryRef
 from headway.model.finding import Finding, FindingStatus
 from headway.model.review import PassState, ReviewFailed, ReviewPass
 from headway.process import Cancelled, DeadlinePassed, Leash
+from headway.review.answer import Answer
 from headway.review.engine import Brief, review
 from headway.rules.secrets import redact
 from headway.store.findings import findings_of, findings_on_same_commits
 from headway.store.passes import PassRow, passes_of, state_of
 from headway.store.subjects import PullRow
 from headway_jobs.job import Job, PutOff
+from headway_jobs.outside import hand_over
 
 _PROGRESS_INTERVAL = 15
 _MAX_ATTEMPTS = 4
@@ -38,7 +41,7 @@ def run_pass(job: Job, pass_id: int) -> None:
             return
         pull, row = active
         repository = job.repository(tx, pull.repository_id)
-        reviewer = job.runtime.config.reviewer(row.reviewer)
+        reviewer = job.runtime.config.realise(row.variant)
         if reviewer is None:
             fail_pass(tx, pull, row, "This runner's configuration has no such reviewer. Give all the same file.")
             return
@@ -54,6 +57,8 @@ def run_pass(job: Job, pass_id: int) -> None:
     except Cancelled:
         if job.runtime.stopping.is_set():
             raise PutOff(0) from None
+    except AnswerNeeded as needed:
+        hand_over(job, pass_id, reviewer, needed.prompt)
     except DeadlinePassed:
         expire_pass(job, pass_id)
     except ReviewFailed as failure:
@@ -122,6 +127,7 @@ def _brief(
         read_policy=partial(runtime.config.policy_for, repository.full_name),
         secrets=runtime.secrets,
         hidden=runtime.settings.secret_paths(),
+        outside_answer=Answer.model_validate_json(row.answer) if row.answer else None,
     )
     return brief, inherited
 

@@ -18,7 +18,7 @@ from headway.store.subjects import PullRow, open_pulls
 from headway_jobs.groundwork import base_ref
 from headway_jobs.job import Job
 
-_INSTALLATIONS_INTERVAL = 15 * 60
+INSTALLATIONS_INTERVAL = 15 * 60
 _POLLS_PER_LISTING = 6
 _SETTLED_AFTER = 2  # seconds
 
@@ -39,7 +39,7 @@ def sweep(job: Job) -> None:
 def list_installations(job: Job) -> None:
     with job.write() as tx:
         is_polling = tx.get_one(AppRow, job.app.id).is_polling
-        interval = job.runtime.settings.poll_seconds * _POLLS_PER_LISTING if is_polling else _INSTALLATIONS_INTERVAL
+        interval = job.runtime.settings.poll_seconds * _POLLS_PER_LISTING if is_polling else INSTALLATIONS_INTERVAL
         tx.owe(Task.INSTALLATIONS, delay=interval)
         known = {row.id: row.installation_id for row in active_repositories(tx)}
     slug = job.app.registration.slug
@@ -96,7 +96,7 @@ def survey(job: Job, repository_id: int) -> None:
         had_label = session.get_one(RepositoryRow, repository_id).has_label
         known = {pull.number: pull for pull in open_pulls(session, repository_id)}
     github, mirror = job.runtime.github(repository), job.runtime.mirror(repository)
-    seen = github.survey()
+    seen = github.survey(attended=any(pull.is_attended for pull in known.values()), expected=len(known))
     has_label = had_label or seen.has_label
     if not has_label:
         try:
@@ -127,12 +127,14 @@ def survey(job: Job, repository_id: int) -> None:
 def _has_changed(mirror: Mirror, pull: PullRow, glance: Glance, seen: Survey) -> bool:
     if pull.fingerprint != glance.fingerprint:
         return True
+    if pull.is_attended:
+        return (pull.checks_fingerprint, pull.base_tip) != (glance.checks_fingerprint, glance.base.tip) or (
+            pull.problem is not None and _default_branch_moved(pull, seen)
+        )
     if pull.asked_head is None:
         return False
     if pull.problem:
-        return pull.base_tip != glance.base.tip or bool(
-            seen.default_branch and seen.default_branch.tip != pull.trusted_commit
-        )
+        return pull.base_tip != glance.base.tip or _default_branch_moved(pull, seen)
     if pull.base_tip == glance.base.tip:
         return False
     # Most pushes to a base leave the merge base alone, and git can tell that without the API.
@@ -141,3 +143,7 @@ def _has_changed(mirror: Mirror, pull: PullRow, glance: Glance, seen: Survey) ->
         return mirror.change(glance.head, glance.base.tip) != pull.change
     except (GitError, UnrelatedHistories):
         return True
+
+
+def _default_branch_moved(pull: PullRow, seen: Survey) -> bool:
+    return seen.default_branch is not None and seen.default_branch.tip != pull.trusted_commit

@@ -1,9 +1,9 @@
 """A maintainer rules a finding out."""
 
 from headway.actions.publish import show_standing
-from headway.actions.rights import Refused, require_maintainer
+from headway.actions.rights import Refused, require
+from headway.model.actor import Actor, Right
 from headway.model.finding import FindingStatus
-from headway.model.snapshot import Actor
 from headway.render.markdown import code
 from headway.rules.secrets import redact
 from headway.store.audit import audit
@@ -15,7 +15,7 @@ _MAX_REASON = 500
 
 
 def dismiss(tx: Transaction, actor: Actor, pull: PullRow, finding_id: str, reason: str) -> None:
-    require_maintainer(actor)
+    require(actor, Right.DISMISS)
     finding = tx.get(FindingRow, (pull.id, finding_id))
     if finding is None:
         named = f"{code(finding_id[:40])} is not the id of a finding here. " if finding_id else ""
@@ -28,6 +28,6 @@ def dismiss(tx: Transaction, actor: Actor, pull: PullRow, finding_id: str, reaso
     if not reason:
         raise Refused(f"A dismissal needs a reason: `/headway dismiss {finding.id} REASON`.")
     finding.status = FindingStatus.DISMISSED
-    finding.dismissed_by, finding.dismissal_reason = actor.login, redact(reason)[:_MAX_REASON]
-    audit(tx, actor.login, "dismiss", pull.id, f"{finding.id}: {finding.dismissal_reason}")
+    finding.dismissed_by, finding.dismissal_reason = actor.name, redact(reason)[:_MAX_REASON]
+    audit(tx, actor.name, "dismiss", pull.id, f"{finding.id}: {finding.dismissal_reason}")
     show_standing(tx, pull)

@@ -6,20 +6,20 @@ from headway.model.events import Delivery
 from headway.model.tasks import Task
 from headway.store import deliveries, repositories
 from headway.store.database import Transaction
-from headway.store.subjects import depends_on_branch
+from headway.store.subjects import depends_on_branch, open_pulls
 
 
-def accept(tx: Transaction, batch: Sequence[Delivery], own_login: str | None) -> None:
+def accept(tx: Transaction, batch: Sequence[Delivery], own_login: str | None, delay: float) -> None:
     """A delivery that came before, or that Headway's own write caused, does nothing."""
     useful = [one for one in deliveries.add_new(tx, batch) if one.scope and one.sender != own_login]
     repositories.remember(tx, (one.repository for one in useful if one.repository))
     deliveries.add_hints(tx, useful)
     for one in useful:
         if one.repository is None:
-            tx.owe(Task.INSTALLATIONS)
+            tx.owe(Task.INSTALLATIONS, delay=delay)
         elif one.number:
-            tx.owe(Task.SYNC, one.repository.id, one.number)
-        elif one.sha:
-            tx.owe(Task.COMMIT, one.repository.id, one.sha)
+            tx.owe(Task.SYNC, one.repository.id, one.number, delay=delay)
+        elif one.sha and (one.hint or open_pulls(tx, one.repository.id, head=one.sha, is_attended=True)):
+            tx.owe(Task.COMMIT, one.repository.id, one.sha, delay=delay)
         elif one.branch and depends_on_branch(tx, one.repository.id, one.branch):
-            tx.owe(Task.SURVEY, one.repository.id)
+            tx.owe(Task.SURVEY, one.repository.id, delay=delay)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from headway.actions.publish import announce, show_standing
 from headway.config.operator import STATIC, OperatorConfig
-from headway.config.reviewers import model_of
+from headway.config.reviewers import Variant, model_of
 from headway.model.finding import Finding
 from headway.model.review import Origin, Outcome, PassState, Verdict
 from headway.model.tasks import Task
@@ -25,19 +25,21 @@ def start_passes(
     tx: Transaction,
     config: OperatorConfig,
     pull: PullRow,
-    names: Iterable[str],
-    *,
+    variants: Iterable[Variant],
     origin: Origin,
     requested_by: str | None,
+    *,
     rerun: bool = False,
+    inject: bool = True,
 ) -> None:
     assert pull.change is not None
-    for name in names:
-        reviewer = config.reviewer(name)
+    for variant in variants:
+        reviewer = config.realise(variant)
         assert reviewer is not None, "a policy names only the operator's reviewers"
         row = PassRow(
             subject_id=pull.id,
-            reviewer=name,
+            reviewer=variant.name,
+            variant=variant,
             harness=reviewer.harness,
             model=model_of(reviewer),
             head=pull.change.head,
@@ -47,6 +49,7 @@ def start_passes(
             origin=origin,
             requested_by=requested_by,
             rerun=rerun,
+            inject=inject,
             requested_at=tx.now,
         )
         tx.add(row)
@@ -76,7 +79,7 @@ def finish_pass(tx: Transaction, pull: PullRow, row: PassRow, outcome: Outcome, 
     before = findings_of(tx, pull.id)
     known = {finding.id: finding for finding in (*inherited, *before)}
     after = {finding.id: finding for finding in settle(list(known.values()), outcome, row.code)}
-    save_findings(tx, pull.id, after.values())
+    save_findings(tx, pull.id, after.values(), withhold_new=not row.inject)
     row.summary, row.coverage, row.usage = outcome.summary, outcome.coverage, outcome.usage
     _end(tx, pull, row, PassState.FINISHED, "")
     announce(tx, pull)
@@ -101,5 +104,6 @@ def cancel_passes(tx: Transaction, pull: PullRow, cause: str) -> int:
 
 def _end(tx: Transaction, pull: PullRow, row: PassRow, state: PassState, note: str) -> None:
     row.state, row.note, row.ended_at = state, note, tx.now
+    row.prompt = row.answer = None
     tasks.drop(tx, Task.EXPIRE, row.id)
     show_standing(tx, pull)

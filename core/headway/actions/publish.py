@@ -2,16 +2,18 @@
 
 from collections.abc import Iterable
 
-from headway.model.finding import Finding, FindingStatus
-from headway.model.posts import Reply, Resolution, ReviewPost, finding_mark, mark_of
+from headway.model.finding import FindingStatus
+from headway.model.posts import Reply, Resolution, ReviewPost
 from headway.model.review import Origin, PassState
 from headway.model.snapshot import Thread
 from headway.model.tasks import Task
 from headway.render import replies
 from headway.render.standing import headline, title_of
+from headway.rules.feedback import findings_by_thread
 from headway.store.database import Transaction
 from headway.store.findings import finding_rows, findings_of
 from headway.store.posts import PostState, owe_post, review_posts
+from headway.store.signals import pull_topic
 from headway.store.standing import standing_of
 from headway.store.subjects import PullRow
 
@@ -19,6 +21,9 @@ from headway.store.subjects import PullRow
 def show_standing(tx: Transaction, pull: PullRow) -> None:
     tx.owe(Task.CHECK, pull.repository_id, pull.head)
     tx.owe(Task.SUMMARY, pull.id)
+    tx.signal(pull_topic(pull.repository_id, pull.number))
+    if pull.is_attended:
+        tx.owe(Task.MESSAGES, pull.id)
 
 
 def announce(tx: Transaction, pull: PullRow) -> None:
@@ -31,7 +36,7 @@ def announce(tx: Transaction, pull: PullRow) -> None:
     fresh = [row for row in finding_rows(tx, pull.id) if row.announced_in is None and row.status is FindingStatus.OPEN]
     last = earlier[-1] if earlier else None
     same_words = last and isinstance(last.post, ReviewPost) and title_of(standing) in last.post.headline
-    was_asked = any(one.origin is Origin.PERSON for one in standing.passes)
+    was_asked = any(one.origin is not Origin.AUTO for one in standing.passes)
     if last and last.state is not PostState.REFUSED and same_words and not fresh and not was_asked:
         return
     is_first = all(row.state is PostState.REFUSED for row in earlier)
@@ -41,17 +46,10 @@ def announce(tx: Transaction, pull: PullRow) -> None:
         finding.announced_in = row.id
 
 
-def findings_by_thread(tx: Transaction, pull: PullRow, threads: Iterable[Thread]) -> dict[str, Finding]:
-    """Only for threads that Headway began, since anyone can copy a mark."""
-    by_mark = {finding_mark(finding.id): finding for finding in findings_of(tx, pull.id)}
-    marks = {thread.id: mark_of(thread.comments[0].body) for thread in threads if thread.comments[0].is_own}
-    return {thread_id: by_mark[mark] for thread_id, mark in marks.items() if mark in by_mark}
-
-
 def tend_threads(tx: Transaction, pull: PullRow, threads: Iterable[Thread]) -> None:
     """Each turn in a finding's life gets one reply in its thread."""
     by_id = {thread.id: thread for thread in threads}
-    for thread_id, finding in findings_by_thread(tx, pull, by_id.values()).items():
+    for thread_id, finding in findings_by_thread(by_id.values(), findings_of(tx, pull.id)).items():
         thread = by_id[thread_id]
         if finding.status is FindingStatus.DISMISSED:
             text = replies.dismissed(finding)

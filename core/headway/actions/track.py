@@ -66,6 +66,7 @@ def track(tx: Transaction, repository_id: int, snapshot: Snapshot, ground: Groun
     pull.base_branch, pull.base_tip = glance.base.name, glance.base.tip
     pull.url, pull.author, pull.purpose = snapshot.url, snapshot.author.login, snapshot.purpose
     pull.is_open, pull.is_merged, pull.is_draft = snapshot.is_open, snapshot.is_merged, snapshot.is_draft
+    pull.is_trailing = snapshot.is_trailing
     if not glance.is_labelled:
         pull.labelled_by = None
     if snapshot.is_open:

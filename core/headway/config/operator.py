@@ -8,10 +8,14 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from headway.config.policy import Policy
-from headway.config.reviewers import CommandReviewer, Reviewer, StaticReviewer
+from headway.config.reviewers import CommandReviewer, Effort, Reviewer, StaticReviewer, Variant, model_of
 from headway.config.yaml_file import ConfigError, Location, Mistake, Parsed, Section, nearest, parse
 
 STATIC = "static"
+
+
+class NotOffered(Exception):
+    pass
 
 
 class OperatorConfig(Section):
@@ -19,10 +23,45 @@ class OperatorConfig(Section):
     defaults: Policy = Policy()
     repositories: dict[str, Policy] = Field(default_factory=dict)
     locked: tuple[str, ...] = ()
+    allowed_models: tuple[str, ...] = ()
+    """Patterns of the models that `review trigger --model` may name, besides the reviewers' own."""
 
     def reviewer(self, name: str) -> Reviewer | None:
         """`static` needs no definition."""
         return self.reviewers.get(name) or (StaticReviewer(harness="static") if name == STATIC else None)
+
+    def realise(self, variant: Variant) -> Reviewer | None:
+        reviewer = self.reviewer(variant.base)
+        changes = {key: value for key, value in (("model", variant.model), ("effort", variant.effort)) if value}
+        return reviewer.model_copy(update=changes) if reviewer else None
+
+    def choose(
+        self, required: Sequence[str], name: str | None, harness: str | None, model: str | None, effort: Effort | None
+    ) -> Variant:
+        """The reviewer that an override means. Raises `NotOffered`, which names the field."""
+        offered = {one: reviewer for one in (*required, *self.reviewers, STATIC) if (reviewer := self.reviewer(one))}
+        if name and name not in offered:
+            raise NotOffered(f"reviewer: there is none of that name; {nearest(name, list(offered))}")
+        fitting = {one: reviewer for one, reviewer in offered.items() if name in (None, one)}
+        harnesses = sorted({reviewer.harness for reviewer in fitting.values()})
+        if harness and harness not in harnesses:
+            raise NotOffered(f"harness: the operator offers no such reviewer; {nearest(harness, harnesses)}")
+        fitting = {one: reviewer for one, reviewer in fitting.items() if harness in (None, reviewer.harness)}
+        if not (model or effort):
+            return Variant(next(iter(fitting)))
+        models = {one: own for one, reviewer in fitting.items() if (own := model_of(reviewer))}
+        if not models:
+            raise NotOffered(f"{'model' if model else 'effort'}: only a `builtin` reviewer takes one")
+        if model is None or model in models.values():
+            return Variant(next(one for one, own in models.items() if model in (None, own)), None, effort)
+        # It gets the base's address and key, so it must be the same provider's.
+        base = next((one for one, own in models.items() if own.partition(":")[0] == model.partition(":")[0]), None)
+        allowed = [*filter(None, map(model_of, offered.values())), *self.allowed_models]
+        if base is None or not any(fnmatchcase(model, pattern) for pattern in allowed):
+            raise NotOffered(
+                f"model: the operator allows {', '.join(dict.fromkeys(allowed))}, each on a reviewer of its provider"
+            )
+        return Variant(base, model, effort)
 
     def policy_for(self, full_name: str, files: Mapping[str, bytes]) -> Policy:
         """Defaults, then each matching pattern in order, then the repository's own file."""

@@ -8,6 +8,17 @@ from pydantic import AfterValidator, Field
 from headway.config.yaml_file import Section
 
 POLICY_FILES = (".github/headway.yml", ".github/headway.yaml")
+REVIEW_BOTS = (
+    "chatgpt-codex-connector[bot]",
+    "claude[bot]",
+    "coderabbitai[bot]",
+    "copilot-pull-request-reviewer[bot]",
+    "cursor[bot]",
+    "gemini-code-assist[bot]",
+    "greptile-apps[bot]",
+    "qodo-merge-pro[bot]",
+    "sourcery-ai[bot]",
+)
 
 
 def _valid_pattern(pattern: str) -> str:
@@ -38,7 +49,7 @@ class Policy(Section):
     max_rounds: int = Field(default=5, ge=1, le=100)
     """How many automatic passes may run before a person has to ask again."""
     trusted_authors: tuple[str, ...] = ()
-    """Logins whose pull requests are treated like a maintainer's."""
+    """Logins whose pull requests and comments are treated like a maintainer's."""
     include: tuple[Pattern, ...] = ()
     """If given, only matching files are reviewed. Patterns as in .gitignore."""
     exclude: tuple[Pattern, ...] = ()
@@ -47,8 +58,20 @@ class Policy(Section):
     """Instructions for parts of the repository."""
     guidelines: tuple[str, ...] = ("AGENTS.md", "CLAUDE.md", "REVIEW.md")
     """Names of the files, in any folder above a changed file, that reviewers are given."""
+    review_bots: tuple[str, ...] = REVIEW_BOTS
+    """Bots whose threads and requests for changes reach the worker."""
     no_ci: bool = False
     """The repository has no CI. It has no effect on reviews."""
 
     def trusts(self, login: str) -> bool:
-        return login.casefold() in {name.casefold().removeprefix("@") for name in self.trusted_authors}
+        return login.casefold() in map(_login, self.trusted_authors)
+
+    @property
+    def heard_logins(self) -> set[str]:
+        """Only a bot's login ends in "[bot]", so no person can take a listed bot's name."""
+        bots = (f"{_login(name).removesuffix('[bot]')}[bot]" for name in self.review_bots)
+        return {*map(_login, self.trusted_authors), *bots}
+
+
+def _login(name: str) -> str:
+    return name.casefold().removeprefix("@")

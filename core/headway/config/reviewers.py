@@ -1,19 +1,14 @@
 """The reviewers that an operator can define, one class a harness."""
 
-from typing import Annotated, Any, Literal
+from dataclasses import dataclass
+from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from headway.config.yaml_file import Section
 from headway.model.finding import Severity
 
-
-def _as_text(value: Any) -> Any:
-    """YAML reads the 5 of `[lint, --jobs, 5]` as a number."""
-    return str(value) if type(value) is int else value
-
-
-Word = Annotated[str, BeforeValidator(_as_text)]
+Effort = Literal["minimal", "low", "medium", "high", "xhigh", "max"]
 
 
 class BaseReviewer(Section):
@@ -28,7 +23,7 @@ class BaseReviewer(Section):
 class BuiltinReviewer(BaseReviewer):
     harness: Literal["builtin"]
     model: str
-    effort: Literal["minimal", "low", "medium", "high", "xhigh", "max"] | None = None
+    effort: Effort | None = None
     base_url: str | None = None
     api_key_env: str | None = None
     """The variable that holds the key, if not the provider's usual one."""
@@ -46,12 +41,12 @@ class BuiltinReviewer(BaseReviewer):
 
 class CommandReviewer(BaseReviewer):
     harness: Literal["command"]
-    argv: tuple[Word, ...] = Field(min_length=1)
+    argv: tuple[str, ...] = Field(min_length=1)
     sandbox: Literal["bubblewrap", "none"] = "bubblewrap"
     network: bool = False
     mounts: tuple[str, ...] = ()
     """More paths that the sandbox shows, read-only."""
-    env: dict[str, Word] = Field(default_factory=dict)
+    env: dict[str, str] = Field(default_factory=dict)
     pass_env: tuple[str, ...] = ()
     """Variables of the service that the program gets too."""
 
@@ -60,7 +55,39 @@ class StaticReviewer(BaseReviewer):
     harness: Literal["static"]
 
 
-Reviewer = Annotated[BuiltinReviewer | CommandReviewer | StaticReviewer, Field(discriminator="harness")]
+class ExternalReviewer(BaseReviewer):
+    harness: Literal["external"]
+    url: str | None = Field(default=None, pattern="^https?://")
+    """Where each pass is posted. Without it, the admin hands passes over."""
+    secret_env: str | None = None
+    """The variable that holds the `whsec_` secret with which those posts are signed."""
+    part_size: int = Field(default=100_000_000, ge=100_000_000)  # it answers once, so it gets one prompt
+
+    @model_validator(mode="after")
+    def _signs_its_posts(self) -> "ExternalReviewer":
+        if self.url and not self.secret_env:
+            raise ValueError("needs `secret_env` beside `url`")
+        return self
+
+
+Reviewer = Annotated[
+    BuiltinReviewer | CommandReviewer | ExternalReviewer | StaticReviewer, Field(discriminator="harness")
+]
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One of the operator's reviewers, perhaps with another model or effort for one pass."""
+
+    base: str
+    model: str | None = None
+    effort: Effort | None = None
+
+    @property
+    def name(self) -> str:
+        """An altered reviewer has a name of its own, so that it cannot stand in for a required one."""
+        changes = ", ".join(filter(None, (self.model, self.effort)))
+        return f"{self.base} ({changes})" if changes else self.base
 
 
 def model_of(reviewer: Reviewer) -> str | None:

@@ -47,6 +47,9 @@ class Settings(BaseSettings):
     sweep_seconds: float = Field(default=270, gt=0)
     lease_seconds: float = Field(default=30, gt=0)
     github_timeout_seconds: float = Field(default=15, gt=0)  # GitHub itself gives up after 10
+    claim_expiry_seconds: float = Field(default=3600, gt=0)
+    busy_seconds: float = Field(default=300, gt=0)
+    callback_retry_seconds: float = Field(default=5, gt=0)
     concurrent_jobs: int = Field(default=8, ge=1)
     concurrent_reviews: int = Field(default=4, ge=1)
     log_level: Literal["debug", "info", "warning", "error"] = "info"

@@ -16,6 +16,9 @@ from headway.model.events import Installation, RepositoryRef
 
 _TOKEN_MARGIN = 600  # a token must outlast a slow fetch
 _RATE_LIMIT_WAIT = 60
+# A review must not depend on the permission to read CI, or a private fork.
+_OPTIONAL = ("latest", "checkCounts", "headRef")
+FORBIDDEN = "forbidden"
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,10 @@ class InstallationClient:
         self._limited_until = 0.0
         self._minting = threading.Lock()
 
+    @property
+    def app_slug(self) -> str:
+        return self._app.registration.slug
+
     def token(self) -> str:
         with self._minting:
             if time.time() > self._expires_at - _TOKEN_MARGIN:
@@ -99,10 +106,11 @@ class InstallationClient:
         return pages(partial(self.request, "GET"), url, inside=inside, **params)
 
     def graphql(self, query: str, **variables: Any) -> dict[str, Any]:
-        """A partial answer is no answer: any error is raised."""
+        """A partial answer is no answer, except that a field in `_OPTIONAL` may be forbidden, and is marked so."""
         response = self.request("POST", self._app.transport.graphql_url, json={"query": query, "variables": variables})
         answer = response.json()
-        if not (errors := answer.get("errors")):
+        errors = [error for error in answer.get("errors") or () if not _excuse(answer.get("data"), error)]
+        if not errors:
             data: dict[str, Any] = answer["data"]
             return data
         kinds = {error.get("type") for error in errors}
@@ -121,3 +129,17 @@ class InstallationClient:
             for one in self.listing("/installation/repositories", inside="repositories")
             if not one.get("archived")
         ]
+
+
+def _excuse(data: Any, error: dict[str, Any]) -> bool:
+    if error.get("type") != "FORBIDDEN":
+        return False
+    for step in error.get("path") or ():
+        if data is None:
+            break
+        data = data[step]
+        if step in _OPTIONAL:
+            if data is not None:
+                data[FORBIDDEN] = True
+            return True
+    return False

@@ -4,9 +4,10 @@ import hashlib
 import json
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
-from headway.github.app import InstallationClient
+from headway.github.app import FORBIDDEN, InstallationClient
+from headway.github.checks import newest_checks
 from headway.github.documents import document
 from headway.model.change import LinkedIssue, Purpose
 from headway.model.events import RepositoryRef
@@ -15,8 +16,11 @@ from headway.model.snapshot import (
     Account,
     Branch,
     Comment,
+    Discussion,
     Glance,
+    Health,
     Labelling,
+    Review,
     Snapshot,
     Survey,
     Thread,
@@ -24,15 +28,26 @@ from headway.model.snapshot import (
 
 Json = dict[str, Any]
 
-
-def read_survey(client: InstallationClient, repository: RepositoryRef) -> Survey:
-    home = client.graphql(document("Survey"), id=repository.node_id, label=REVIEW_LABEL)["node"]
-    pulls = _all(client, home["page"], "Survey", id=repository.node_id, label=REVIEW_LABEL)
-    return Survey(home["nameWithOwner"], _default_branch(home), bool(home["label"]), tuple(map(_glance, pulls)))
+_CODE_LINES = 8
 
 
-def read_snapshot(client: InstallationClient, repository: RepositoryRef, number: int) -> Snapshot:
-    home = client.graphql(document("Snapshot"), id=repository.node_id, number=number)["node"]
+def read_survey(client: InstallationClient, repository: RepositoryRef, attended: bool, expected: int) -> Survey:
+    """GitHub charges for the size of the page that is asked for, however few pull requests there are."""
+    variables = {"id": repository.node_id, "label": REVIEW_LABEL, "attended": attended}
+    home = client.graphql(document("Survey"), size=min(expected + 10, 100), **variables)["node"]
+    pulls = _all(client, home["page"], "Survey", size=100, **variables)
+    return Survey(
+        home["nameWithOwner"], _branch(home["defaultBranchRef"]), bool(home["label"]), tuple(map(_glance, pulls))
+    )
+
+
+def read_numbers_of_branch(client: InstallationClient, repository: RepositoryRef, branch: str) -> list[int]:
+    home = client.graphql(document("OfBranch"), id=repository.node_id, branch=branch)["node"]
+    return [pull["number"] for pull in _nodes(home["pullRequests"])]
+
+
+def read_snapshot(client: InstallationClient, repository: RepositoryRef, number: int, attended: bool) -> Snapshot:
+    home = client.graphql(document("Snapshot"), id=repository.node_id, number=number, attended=attended)["node"]
     pull = home["pullRequest"]
     glance = _glance(pull)
     # Another repository's issue may be private, and a review of this one could repeat it in public.
@@ -46,21 +61,62 @@ def read_snapshot(client: InstallationClient, repository: RepositoryRef, number:
         for event in _nodes(pull["timelineItems"])
         if _is_review_label(event["label"])
     ]
-    threads = _all(client, pull["reviewThreads"], "MoreThreads", id=pull["id"])
     return Snapshot(
         glance=glance,
         full_name=home["nameWithOwner"],
-        default_branch=_default_branch(home) or glance.base,
+        default_branch=_branch(home["defaultBranchRef"]) or glance.base,
         url=pull["url"],
         author=_account(pull["author"]),
         is_open=pull["state"] == "OPEN",
         is_merged=pull["state"] == "MERGED",
         is_draft=pull["isDraft"],
+        head_branch=_branch(pull["headRef"]),
         purpose=Purpose(pull["title"], pull["body"], issues),
         labelling=labellings[-1] if labellings and glance.is_labelled else None,
-        comments=tuple(map(_comment, _all(client, pull["comments"], "MoreRemarks", id=pull["id"]))),
-        threads=tuple(thread for node in threads if (thread := _thread(client, node)).comments),
+        discussion=_discussion(client, pull, attended),
+        health=_health(client, pull) if attended else None,
     )
+
+
+def _discussion(client: InstallationClient, pull: Json, attended: bool) -> Discussion:
+    comments = _all(client, pull["comments"], "MoreRemarks", id=pull["id"])
+    threads = _all(client, pull["reviewThreads"], "MoreThreads", id=pull["id"], attended=attended)
+    reviews = _all(client, pull["reviews"], "MoreReviews", id=pull["id"])
+    return Discussion(
+        comments=tuple(_comment("comment", node) for node in comments),
+        threads=tuple(thread for node in threads if (thread := _thread(client, node)).comments),
+        reviews=tuple(
+            Review(_comment("review", node), node["state"], node["commit"] and node["commit"]["oid"])
+            for node in reviews
+            if node["state"] != "PENDING"
+        ),
+    )
+
+
+def _health(client: InstallationClient, pull: Json) -> Health:
+    contexts = _check_contexts(client, pull)
+    return Health(
+        checks=None if contexts is None else newest_checks(contexts, client.app_slug),
+        has_conflict={"CONFLICTING": True, "MERGEABLE": False}.get(pull["mergeable"]),
+        merge_state=pull["mergeStateStatus"],
+    )
+
+
+def _check_contexts(client: InstallationClient, pull: Json) -> list[Json] | None:
+    """None unless all were read, and are the head's."""
+    contexts: list[Json] = []
+    page = pull
+    while True:
+        commit = next((node["commit"] for node in _nodes(page["latest"])), None)
+        if not commit or commit["oid"] != pull["headRefOid"] or FORBIDDEN in page["latest"]:
+            return None
+        if not commit["statusCheckRollup"]:
+            return contexts
+        connection = commit["statusCheckRollup"]["contexts"]
+        contexts += _nodes(connection)
+        if not connection["pageInfo"]["hasNextPage"]:
+            return contexts
+        page = client.graphql(document("MoreChecks"), id=pull["id"], after=connection["pageInfo"]["endCursor"])["node"]
 
 
 def _all(client: InstallationClient, page: Json, operation: str, **variables: Any) -> Iterator[Json]:
@@ -76,9 +132,12 @@ def _nodes(connection: Json | None) -> list[Json]:
     return [node for node in (connection or {}).get("nodes") or () if node]
 
 
-def _default_branch(home: Json) -> Branch | None:
-    branch = home["defaultBranchRef"]
-    return Branch(branch["name"], branch["target"]["oid"]) if branch else None
+def _branch(ref: Json | None) -> Branch | None:
+    return Branch(ref["name"], ref["target"]["oid"]) if ref and ref["target"] else None
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]
 
 
 def _is_review_label(label: Json) -> bool:
@@ -104,28 +163,33 @@ def _glance(pull: Json) -> Glance:
         base=Branch(pull["baseRefName"], tip),
         is_labelled=any(map(_is_review_label, _nodes(pull["labels"]))),
         updated_at=timestamp(pull["updatedAt"]),
-        fingerprint=hashlib.sha256(json.dumps([pull[key] for key in watched]).encode()).hexdigest()[:16],
+        fingerprint=_digest([pull[key] for key in watched]),
+        checks_fingerprint=_digest(pull.get("checkCounts")),
     )
 
 
 def _thread(client: InstallationClient, node: Json) -> Thread:
     comments = _all(client, node["comments"], "MoreThreadComments", id=node["id"])
+    hunk = next((first["diffHunk"] for first in _nodes(node.get("opening"))), "")  # it ends at the commented line
     return Thread(
         id=node["id"],
-        comments=tuple(_comment(comment) for comment in comments if comment["state"] != "PENDING"),
+        comments=tuple(_comment("thread-comment", comment) for comment in comments if comment["state"] != "PENDING"),
         is_resolved=node["isResolved"],
         is_outdated=node["isOutdated"],
         path=node["path"],
-        line=node["line"],
+        line=node["line"] or node["originalLine"],
+        code="\n".join(row for row in hunk.split("\n")[-_CODE_LINES:] if not row.startswith("@@")),
     )
 
 
-def _comment(node: Json) -> Comment:
+def _comment(kind: Literal["comment", "thread-comment", "review"], node: Json) -> Comment:
     return Comment(
+        kind=kind,
         id=int(node["fullDatabaseId"]),
         author=_account(node["author"]),
         body=node["body"],
         created_at=timestamp(node["createdAt"]),
+        edited_at=timestamp(node["lastEditedAt"]) if node["lastEditedAt"] else None,
         url=node["url"],
         is_own=node["viewerDidAuthor"],
         edited_by_other=node["editor"] not in (None, node["author"]),

@@ -5,13 +5,16 @@ from typing import Any
 from urllib.parse import quote
 
 from headway.github.app import InstallationClient
+from headway.github.checks import read_failure
 from headway.github.documents import document
 from headway.github.errors import Rejected
-from headway.github.reads import read_snapshot, read_survey, timestamp
+from headway.github.reads import read_numbers_of_branch, read_snapshot, read_survey, timestamp
+from headway.model.actor import Role
 from headway.model.diff import Side
 from headway.model.events import RepositoryRef
+from headway.model.feedback import FailureDetails
 from headway.model.posts import RERUN_BUTTON, CheckReport, InlineComment, Reaction, Reply, Resolution, mark_of
-from headway.model.snapshot import REVIEW_LABEL, Snapshot, Survey
+from headway.model.snapshot import REVIEW_LABEL, Check, Snapshot, Survey
 
 
 class RepositoryClient:
@@ -20,11 +23,18 @@ class RepositoryClient:
         self.repository = repository
         self._root = f"/repos/{repository.full_name}"
 
-    def snapshot(self, number: int) -> Snapshot:
-        return read_snapshot(self.installation, self.repository, number)
+    def snapshot(self, number: int, *, attended: bool) -> Snapshot:
+        """`attended` adds what only feedback needs, such as the checks."""
+        return read_snapshot(self.installation, self.repository, number, attended)
 
-    def survey(self) -> Survey:
-        return read_survey(self.installation, self.repository)
+    def survey(self, *, attended: bool, expected: int) -> Survey:
+        return read_survey(self.installation, self.repository, attended, expected)
+
+    def numbers_of_branch(self, branch: str) -> list[int]:
+        return read_numbers_of_branch(self.installation, self.repository, branch)
+
+    def failure(self, check: Check) -> FailureDetails:
+        return read_failure(self.installation, self._root, check)
 
     def latest_activity(self, etag: str | None) -> tuple[str | None, float] | None:
         """A new ETag and when a pull request was last touched; None if none has been since `etag`."""
@@ -38,14 +48,14 @@ class RepositoryClient:
             return None
         return response.headers.get("ETag"), max((timestamp(one["updated_at"]) for one in response.json()), default=0)
 
-    def is_maintainer(self, login: str) -> bool:
+    def role_of(self, login: str) -> Role:
         try:
             rights = self._call("GET", f"collaborators/{quote(login, safe='')}/permission")
         except Rejected as error:
             if error.status == 404:  # some bots, and deleted accounts
-                return False
+                return Role.STRANGER
             raise
-        return rights["permission"] in ("admin", "write")
+        return {"admin": Role.ADMIN, "write": Role.MAINTAINER}.get(rights["permission"], Role.STRANGER)
 
     def create_label(self) -> None:
         description = "Headway reviews every new head while this is on"

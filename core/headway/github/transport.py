@@ -36,13 +36,14 @@ class Transport:
         json: Any = None,
         params: Mapping[str, Any] | None = None,
         headers: Mapping[str, str] | None = None,
+        stream: bool = False,
     ) -> Response[Any]:
         sent = {"X-GitHub-Api-Version": API_VERSION, **(headers or {})}
         if token:
             sent["Authorization"] = f"Bearer {token}"
         try:
             return self._context.copy().run(
-                lambda: self._github.request(method, url, json=json, params=params, headers=sent)
+                lambda: self._github.request(method, url, json=json, params=params, headers=sent, stream=stream)
             )
         except RateLimitExceeded as error:
             raise RateLimited(max(error.retry_after.total_seconds(), 1)) from None
@@ -54,6 +55,7 @@ class Transport:
 
 def _classify(response: Response[Any]) -> Exception:
     status = response.status_code
+    response.raw_response.read()  # a streamed one has not been
     if status >= 500:
         return Unavailable(f"GitHub answered {status}")
     try:

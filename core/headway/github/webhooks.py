@@ -33,6 +33,7 @@ class _Payload(BaseModel):
     action: str | None = None
     before: _Sha | None = None
     ref: Any = None
+    sha: _Sha | None = None
     sender: str | None = _at("sender", "login")
     installation_id: _Id | None = _at("installation", "id")
     repository_id: _Id | None = _at("repository", "id")
@@ -42,6 +43,7 @@ class _Payload(BaseModel):
     issue_number: _Id | None = _at("issue", "number")
     issue_pull: Any = _at("issue", "pull_request")
     comment_id: _Id | None = _at("comment", "id")
+    thread_id: str | None = _at("thread", "node_id")
     check_name: str | None = _at("check_run", "name")
     check_sha: _Sha | None = _at("check_run", "head_sha")
     suite_sha: _Sha | None = _at("check_suite", "head_sha")
@@ -77,7 +79,15 @@ def read_delivery(guid: str, event: str, body: bytes | str) -> Delivery:
         return Delivery(
             *known, scope="commit", repository=repository, sha=sha, hint=Hint(rerun_pressed_by=payload.sender)
         )
+    if sha := _sha_of_ci(event, payload):
+        return Delivery(*known, scope="commit", repository=repository, sha=sha)
     return Delivery(*known)
+
+
+def _sha_of_ci(event: str, payload: _Payload) -> str | None:
+    if event == "check_run" and payload.check_name != REVIEW_CHECK:
+        return payload.check_sha
+    return payload.sha if event == "status" else None
 
 
 def _pull_number(event: str, payload: _Payload) -> int | None:
@@ -89,6 +99,8 @@ def _pull_number(event: str, payload: _Payload) -> int | None:
 def _hint(payload: _Payload) -> Hint | None:
     if payload.action == "synchronize" and payload.before:
         return Hint(replaced_head=payload.before)
+    if payload.action == "unresolved" and payload.thread_id:
+        return Hint(reopened_thread=payload.thread_id)
     return Hint(new_comment=payload.comment_id) if payload.action == "created" and payload.comment_id else None
 
 

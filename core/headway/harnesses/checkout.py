@@ -7,9 +7,10 @@ from headway.review.assignment import Assignment
 from headway.rules.scope import matcher
 
 # Files whose only job is to steer an agent or a linter. The reviewer still sees them in the diff.
+# In lower case, since a tool on macOS would find them in any.
 _TOOL_CONFIGURATION = matcher(
     [
-        "AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md", "REVIEW.md",
+        "agents.md", "agents.override.md", "claude.md", "claude.local.md", "gemini.md", "review.md",
         ".agents/", ".claude/", ".codex/", ".cursor/", ".cursorrules", ".gemini/", ".opencode/", ".pi/",
         ".mcp.json", "opencode.json", "opencode.jsonc", ".github/copilot-instructions.md",
         ".github/headway.y*ml", ".github/headway/", ".gitattributes", ".gitignore", ".ignore", ".rgignore",
@@ -29,6 +30,6 @@ def prepare_checkout(assignment: Assignment) -> Path:
         assignment.change.head,
         folder,
         trusted=assignment.trusted_commit,
-        is_configuration=_TOOL_CONFIGURATION.match_file,
+        is_configuration=lambda path: _TOOL_CONFIGURATION.match_file(path.lower()),
     )
     return folder

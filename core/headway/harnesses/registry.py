@@ -1,7 +1,8 @@
 """Chooses the harness for a reviewer."""
 
-from headway.config.reviewers import BuiltinReviewer, CommandReviewer, Reviewer, StaticReviewer
+from headway.config.reviewers import BuiltinReviewer, CommandReviewer, ExternalReviewer, Reviewer, StaticReviewer
 from headway.harnesses.command import CommandHarness
+from headway.harnesses.external import ExternalHarness
 from headway.harnesses.static import StaticHarness
 from headway.review.assignment import Assignment, Harness
 
@@ -15,5 +16,7 @@ def make_harness(reviewer: Reviewer, assignment: Assignment) -> Harness:
             return BuiltinHarness(reviewer, assignment)
         case CommandReviewer():
             return CommandHarness(reviewer, assignment)
+        case ExternalReviewer():
+            return ExternalHarness(assignment)
         case StaticReviewer():
             return StaticHarness(assignment)

@@ -6,7 +6,7 @@ from headway import process
 from headway.git.repository import GitError, Repository
 from headway.model.change import Change
 from headway.model.diff import decode, split_lines
-from headway.review.prompt import visible
+from headway.rules.text import cut, visible
 
 _MAX_ROWS = 400
 _MAX_ROW_LENGTH = 400
@@ -46,7 +46,7 @@ class RepositoryTools:
 
 
 def _listing(rows: list[str]) -> str:
-    shown = [row if len(row) <= _MAX_ROW_LENGTH else f"{row[:_MAX_ROW_LENGTH]} […]" for row in rows[:_MAX_ROWS]]
+    shown = [cut(row, _MAX_ROW_LENGTH) for row in rows[:_MAX_ROWS]]
     if len(rows) > _MAX_ROWS:
         shown.append(f"[{len(rows) - _MAX_ROWS} more lines]")
     return visible("\n".join(shown)) or "Nothing."

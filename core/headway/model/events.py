@@ -25,7 +25,9 @@ class Hint:
 
     replaced_head: str | None = None
     new_comment: int | None = None
+    reopened_thread: str | None = None
     rerun_pressed_by: str | None = None
+    is_asked: bool = False  # a client of the API waits until this hint is used
 
 
 @dataclass(frozen=True, slots=True)

@@ -78,5 +78,9 @@ def mark_of(body: str) -> str | None:
     return found[1] if found else None
 
 
+def unmarked(body: str) -> str:
+    return _MARK.sub("", body).rstrip()
+
+
 def finding_mark(finding_id: str) -> str:
     return f"finding:{finding_id}"

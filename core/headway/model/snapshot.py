@@ -1,6 +1,9 @@
 """A pull request as one read of GitHub showed it."""
 
+import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 from headway.model.change import Purpose
 
@@ -17,22 +20,24 @@ class Account:
 
 
 @dataclass(frozen=True, slots=True)
-class Actor:
-    """Someone who asks for something, with the rights that were looked up for them."""
-
-    login: str
-    is_maintainer: bool
-
-
-@dataclass(frozen=True, slots=True)
 class Comment:
+    kind: Literal["comment", "thread-comment", "review"]  # each counts its ids by itself
     id: int
     author: Account
     body: str
     created_at: float
+    edited_at: float | None = None
     url: str = ""
     is_own: bool = False
     edited_by_other: bool = False
+
+    @property
+    def key(self) -> str:
+        return f"{self.kind}:{self.id}"
+
+    @property
+    def version(self) -> str:
+        return hashlib.sha256(self.body.encode()).hexdigest()[:16]
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +47,52 @@ class Thread:
     is_resolved: bool = False
     is_outdated: bool = False
     path: str | None = None
-    line: int | None = None
+    line: int | None = None  # where it was written, once it is outdated
+    code: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Review:
+    comment: Comment
+    state: str  # APPROVED, CHANGES_REQUESTED, COMMENTED or DISMISSED
+    commit: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Discussion:
+    comments: tuple[Comment, ...] = ()
+    threads: tuple[Thread, ...] = ()
+    reviews: tuple[Review, ...] = ()
+
+    def everything_said(self) -> Iterator[Comment]:
+        yield from self.comments
+        yield from (comment for thread in self.threads for comment in thread.comments)
+        yield from (review.comment for review in self.reviews)
+
+    def decisive_reviews(self) -> list[Review]:
+        """Each author's latest word for or against. A mere comment supersedes nothing."""
+        return list({one.comment.author: one for one in self.reviews if one.state != "COMMENTED"}.values())
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    """Another App's check run, or a commit status."""
+
+    name: str
+    state: Literal["passed", "failed", "pending"]
+    attempt: str  # differs when it is run again
+    run_id: int | None = None  # None for a status
+    app_id: int | None = None
+    has_log: bool = False
+    url: str = ""
+    summary: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Health:
+    checks: tuple[Check, ...] | None = None  # None if they could not all be read
+    has_conflict: bool | None = None  # None while GitHub is working it out
+    merge_state: str = "UNKNOWN"
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +119,7 @@ class Glance:
     is_labelled: bool
     updated_at: float
     fingerprint: str  # differs whenever a sync might have something to do
+    checks_fingerprint: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,7 +140,13 @@ class Snapshot:
     is_open: bool
     is_merged: bool
     is_draft: bool
+    head_branch: Branch | None  # None once it is deleted. Its tip can be ahead of the head for a moment.
     purpose: Purpose
     labelling: Labelling | None
-    comments: tuple[Comment, ...]
-    threads: tuple[Thread, ...]
+    discussion: Discussion
+    health: Health | None  # read only for a pull request that Headway attends to
+
+    @property
+    def is_trailing(self) -> bool:
+        """A push has reached the branch, and not yet the pull request."""
+        return self.is_open and self.head_branch is not None and self.head_branch.tip != self.glance.head

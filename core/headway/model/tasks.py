@@ -4,10 +4,11 @@ from enum import StrEnum
 
 
 class Lane(StrEnum):
-    """Reviews take minutes, so they have runners of their own and hold up nothing else."""
+    """Reviews take minutes, and a callback can hang, so they have runners of their own and hold up nothing else."""
 
     QUICK = "quick"
     REVIEW = "review"
+    CALLBACK = "callback"
 
 
 class Task(StrEnum):
@@ -16,13 +17,22 @@ class Task(StrEnum):
     POLL = "poll"  # (repository id)
     SURVEY = "survey"  # (repository id)
     SYNC = "sync"  # (repository id, pull request number)
+    RESYNC = "resync"  # the same, later
     COMMIT = "commit"  # (repository id, sha): an event that names a commit but no pull request
     REVIEW = "review"  # (pass id)
     EXPIRE = "expire"  # (pass id)
     POST = "post"  # (subject id)
     CHECK = "check"  # (repository id, sha)
     SUMMARY = "summary"  # (subject id)
+    MESSAGES = "messages"  # (subject id)
+    FAILURES = "failures"  # (subject id): read the details of failed checks
+    CALLBACK = "callback"  # (worker id)
+    IDLE = "idle"  # (worker id): its report of being busy runs out
 
     @property
     def lane(self) -> Lane:
-        return Lane.REVIEW if self is Task.REVIEW else Lane.QUICK
+        return {Task.REVIEW: Lane.REVIEW, Task.CALLBACK: Lane.CALLBACK}.get(self, Lane.QUICK)
+
+
+# Tasks that are meant to lie waiting for their time.
+TIMERS = (Task.SWEEP, Task.INSTALLATIONS, Task.POLL, Task.RESYNC, Task.EXPIRE, Task.CALLBACK, Task.IDLE)

@@ -6,7 +6,7 @@ from headway.model.change import short
 from headway.model.finding import Finding
 from headway.model.review import Standing
 from headway.model.snapshot import REVIEW_LABEL
-from headway.render.markdown import clean_line, code
+from headway.render.markdown import MAX_BYTES, clean_line, clean_within, code
 from headway.render.standing import title_of
 
 COMMANDS = {
@@ -15,6 +15,7 @@ COMMANDS = {
     "cancel": ("cancel", "Stop the running review."),
     "dismiss REASON": ("dismiss", "In a finding's thread: rule that finding out."),
     "dismiss ID REASON": ("dismiss", "The same from anywhere, by the finding's id."),
+    "forward": ("forward", "Let held comments and findings through to the worker. In a thread: only that thread's."),
     "help": ("help", "Show this list."),
 }
 HELP = "\n".join(
@@ -45,8 +46,8 @@ def not_reviewed_again(standing: Standing, head: str, is_running: bool) -> str:
 
 def paused(max_rounds: int) -> str:
     return (
-        f"Automatic review is paused after {max_rounds} passes (`max_rounds`), so the latest push has not been "
-        "reviewed. A maintainer can resume it by commenting `/headway review`."
+        f"Review is paused after {max_rounds} passes that no person asked for (`max_rounds`), so no new one was "
+        "started. A maintainer can resume it by commenting `/headway review`."
     )
 
 
@@ -64,3 +65,7 @@ def came_back(head: str) -> str:
 
 def still_open() -> str:
     return f"Resolving the thread does not clear this finding. {_HOW_TO_CLEAR}"
+
+
+def from_worker(name: str, text: str, about: str | None) -> str:
+    return f"**{name}** replies{f' to {code(about)}' if about else ''}:\n\n{clean_within(text, MAX_BYTES - 500)}"

@@ -141,6 +141,6 @@ def _effort(one: ReviewPass) -> str:
 
 def _cost(usage: Usage, harness: str) -> str:
     if not (usage.input_tokens or usage.output_tokens):
-        return "cost not reported" if harness == "command" else "no cost"
+        return "cost not reported" if harness in ("command", "external") else "no cost"
     price = "unknown" if usage.dollars is None else f"${usage.dollars:.4f}"
     return f"{usage.input_tokens:,} tokens in and {usage.output_tokens:,} out, cost {price}"

@@ -9,7 +9,7 @@ from headway.git.repository import Repository
 from headway.model.change import Change
 from headway.model.diff import Diff
 from headway.process import Leash
-from headway.review.answer import Result
+from headway.review.answer import Answer, Result
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ class Assignment:
     scratch: Path  # removed when the pass ends
     hidden: Sequence[Path]  # the service's own files
     leash: Leash
+    outside_answer: Answer | None
 
 
 class Harness(Protocol):

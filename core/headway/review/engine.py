@@ -16,7 +16,7 @@ from headway.model.diff import Diff, FileDiff
 from headway.model.finding import Finding, FindingStatus
 from headway.model.review import Coverage, Outcome, Report, ReviewFailed, ReviewPass, Usage
 from headway.process import Leash
-from headway.review.answer import Result
+from headway.review.answer import Answer, Result
 from headway.review.assignment import Assignment, Harness, Prompt
 from headway.review.guidance import Guidance
 from headway.review.history import History
@@ -48,6 +48,7 @@ class Brief:
     read_policy: PolicyReader | None = None
     secrets: Sequence[str] = ()
     hidden: Sequence[Path] = ()
+    outside_answer: Answer | None = None
 
 
 def review(
@@ -84,6 +85,7 @@ def review(
             Path(scratch),
             brief.hidden,
             part_leash,
+            brief.outside_answer,
         )
         harness = make_harness(brief.reviewer, assignment)
         since = None

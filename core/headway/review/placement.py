@@ -12,6 +12,7 @@ from headway.model.finding import Finding, Severity
 from headway.review.answer import Reported
 from headway.rules.anchors import corrected, find_quote, inline_span, quote_at
 from headway.rules.secrets import redact
+from headway.rules.text import cut
 
 MAX_TITLE = 200
 MAX_BODY = 6_000
@@ -102,13 +103,9 @@ class Placer:
             reviewer=reviewer,
             severity=severity,
             required=severity.rank <= fail_on.rank,
-            title=_cut(title, MAX_TITLE),
-            body=_cut(body, MAX_BODY),
+            title=cut(title, MAX_TITLE),
+            body=cut(body, MAX_BODY),
             anchor=anchor,
             inline=inline,
             suggestion=suggestion if applies else None,
         )
-
-
-def _cut(text: str, limit: int) -> str:
-    return text if len(text) <= limit else f"{text[:limit]}…"

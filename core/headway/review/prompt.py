@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -12,9 +11,8 @@ from headway.model.change import Purpose
 from headway.model.diff import SUBMODULE_MODE, SYMLINK_MODE, FileDiff, Line
 from headway.model.finding import Finding
 from headway.review.assignment import Prompt
+from headway.rules.text import cut, visible
 
-# Characters that could fake a line break or reorder what a reader sees.
-_INVISIBLE = re.compile("[\0-\x08\x0b-\x1f\x7f\x85\u200b\u2028-\u202e\u2066-\u2069]")
 _KINDS = {SYMLINK_MODE: "a symlink", SUBMODULE_MODE: "a submodule", "100755": "executable"}
 
 
@@ -64,10 +62,6 @@ def numbered_diff(file: FileDiff) -> str:
     return visible("\n".join(rows))
 
 
-def visible(text: str) -> str:
-    return _INVISIBLE.sub(lambda found: f"<U+{ord(found[0]):04X}>", text)
-
-
 def _numbered(line: Line) -> str:
     text = line.text.removesuffix("\r")
     row = f"{line.old or '':>4} {line.new or '':>4} {line.sign} {text}"
@@ -99,20 +93,20 @@ def _purpose(background: Background) -> str:
         *(("Commit", message, 600) for message in background.commit_messages),
         ("Your earlier summary", background.earlier_summary or "", 2_000),
     )
-    texts = (f"{name}: {_cut(text.strip(), limit)}" for name, text, limit in entries if text.strip())
-    return visible("\n\n".join(texts).replace("\r\n", "\n"))
+    texts = (f"{name}: {cut(text.strip(), limit)}" for name, text, limit in entries if text.strip())
+    return visible("\n\n".join(texts))
 
 
 def _open_finding(finding: Finding) -> str:
     entry = {"id": finding.id, "where": str(finding.anchor or ""), "title": finding.title}
-    entry["body"] = _cut(finding.body, 1_000)
+    entry["body"] = cut(finding.body, 1_000)
     if finding.anchor and finding.anchor.quote:
-        entry["code that has since changed" if finding.outdated else "code"] = _cut(finding.anchor.quote, 600)
+        entry["code that has since changed" if finding.outdated else "code"] = cut(finding.anchor.quote, 600)
     return json.dumps(entry, ensure_ascii=False)
 
 
 def _dismissed_finding(finding: Finding) -> str:
-    reason = _cut(finding.dismissal_reason or "", 300)
+    reason = cut(finding.dismissal_reason or "", 300)
     return json.dumps(
         {"where": str(finding.anchor or ""), "title": finding.title, "reason": reason}, ensure_ascii=False
     )
@@ -122,10 +116,6 @@ def _fence(text: str) -> str:
     """The tag is a hash of the text, so the text cannot contain the line that ends it."""
     tag = hashlib.sha256(text.encode()).hexdigest()[:16]
     return f"<<<untrusted {tag}\n{text}\n{tag}>>>"
-
-
-def _cut(text: str, limit: int) -> str:
-    return text if len(text) <= limit else f"{text[:limit]} […]"
 
 
 def _quoted(path: str) -> str:

@@ -81,28 +81,29 @@ def _candidates(known: Sequence[Finding], report: Report) -> Iterable[tuple[tupl
         for index, new in enumerate(report.findings)
         for position, old in by_path.get(new.path, ())
     ]
-    # A tool words different problems alike, so only its exact words on the same code count.
     texts = [f"{finding.title}\n{finding.body}" for finding in (*known, *report.findings)]
+    # A tool words different problems alike, so only its exact words count.
     alike = same_issue_pairs(texts) if pairs and not report.exhaustive else {}
     for position, old, index, new in pairs:
-        same_code = _quote(old) == _quote(new)
-        distance = abs(old.line - new.line)
-        likeness = alike.get((position, len(known) + index))
-        if old.title == new.title and old.body == new.body:
-            likeness = 2.0
-        if likeness is None:
-            continue
-        if report.exhaustive:
-            same_place = same_code or (old.outdated and old.is_open)
-        elif old.blocks and old.id not in report.fixed | report.still_open:
-            # It goes on blocking either way, and the reviewer has not told the two apart by rechecking it.
-            same_place = True
-        else:
-            # A wrong match with a dismissed finding would hide a real bug, so neighbours need closer words.
-            is_near = old.outdated or distance <= NEARBY_LINES
-            same_place = same_code or (is_near and (old.is_open or likeness >= CLOSE_WORDS))
-        if same_place:
-            yield (not same_code, distance > NEARBY_LINES, -likeness, distance), index, old.id
+        pair = (position, len(known) + index)
+        likeness = 1.0 if texts[pair[0]] == texts[pair[1]] else alike.get(pair, 0)
+        if likeness and _is_same(old, new, report, likeness):
+            distance = abs(old.line - new.line)
+            yield (_quote(old) != _quote(new), distance > NEARBY_LINES, -likeness, distance), index, old.id
+
+
+def _is_same(old: Finding, new: Finding, report: Report, likeness: float) -> bool:
+    """For findings in one file whose words are alike. The more a wrong match would hide, the more evidence it takes."""
+    same_code = _quote(old) == _quote(new)
+    is_near = old.outdated or abs(old.line - new.line) <= NEARBY_LINES
+    if report.exhaustive:
+        return same_code or (old.outdated and old.is_open)
+    if not old.is_open or old.id in report.fixed:
+        return same_code or (likeness >= CLOSE_WORDS and is_near)
+    if old.blocks and old.id not in report.still_open:
+        # It goes on blocking either way, and the reviewer has not told the two apart by rechecking it.
+        return True
+    return same_code or is_near
 
 
 def _quote(finding: Finding) -> str:

@@ -28,7 +28,10 @@ class Circumstances:
     is_labelled: bool  # by a maintainer
     auto_review: bool
     author_is_trusted: bool
-    rounds: int  # automatic ones, since a person last asked or a trusted author's change was approved
+    is_claimed: bool
+    owner_wants_review: bool
+    owner_is_busy: bool
+    rounds: int  # that no person asked for, since one did or a trusted author's change was approved
     max_rounds: int
 
 
@@ -40,8 +43,9 @@ class Automatic(Enum):
 
 def decide_automatic(facts: Circumstances) -> Automatic:
     """Nobody asked for this change in particular, and no pass has been tried on it."""
-    if facts.is_labelled and facts.author_is_trusted:
-        return Automatic.START
-    if facts.is_labelled or (facts.auto_review and facts.author_is_trusted and not facts.is_draft):
-        return Automatic.START if facts.rounds < facts.max_rounds else Automatic.PAUSE
-    return Automatic.NO
+    is_automatic = facts.owner_wants_review or (facts.auto_review and facts.author_is_trusted)
+    if facts.owner_is_busy or not (facts.is_labelled or (is_automatic and not facts.is_draft)):
+        return Automatic.NO
+    # A maintainer who labels their own work pushes by hand, so that is no loop.
+    is_uncapped = facts.is_labelled and facts.author_is_trusted and not facts.is_claimed
+    return Automatic.START if is_uncapped or facts.rounds < facts.max_rounds else Automatic.PAUSE

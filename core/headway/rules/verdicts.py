@@ -32,20 +32,25 @@ def judge(
     is_posting: bool = False,
     is_paused: bool = False,
 ) -> Standing:
-    """With no required reviewer, whoever ran is heard, but nobody can approve."""
+    """With no required reviewer, whoever ran is heard, but nobody can approve.
+
+    A reviewer that is not required is waited for, and its findings count, but its failure does not.
+    """
     ordered = tuple(sorted(findings, key=worst_first))
     passes = [current.get(name) for name in required or current] or [None]
     states = {one.state for one in passes if one}
     if problem:
         verdict = Verdict.FAILED
-    elif is_posting or any(state.is_active for state in states):
+    elif is_posting or any(one.state.is_active for one in current.values()):
         verdict = Verdict.RUNNING
+    elif is_paused and (None in passes or states != {PassState.FINISHED} or any(one.blocks for one in ordered)):
+        verdict = Verdict.PAUSED
     elif PassState.FAILED in states:
         verdict = Verdict.FAILED
     elif PassState.CANCELLED in states:
         verdict = Verdict.CANCELLED
     elif None in passes:
-        verdict = Verdict.PAUSED if is_paused else Verdict.UNREVIEWED
+        verdict = Verdict.UNREVIEWED
     elif any(finding.blocks for finding in ordered):
         verdict = Verdict.CHANGES_REQUESTED
     elif any(one and one.coverage.unread for one in passes):

@@ -12,7 +12,10 @@ from sqlalchemy.orm import Session
 
 from headway.model.tasks import Task
 from headway.store import tasks
+from headway.store.signals import Signals
 from headway.store.tasks import Lease, TaskKey
+
+LOOK_ANYWAY = 0.5  # seconds after which a dispatcher looks for due tasks without being woken
 
 
 class Transaction(Session):
@@ -22,10 +25,15 @@ class Transaction(Session):
         super().__init__(engine, expire_on_commit=False)
         self.now = time.time()
         self.owed: dict[TaskKey, float] = {}
+        self.topics: set[str] = set()
 
     def owe(self, task: Task, *identity: int | str, delay: float = 0) -> None:
         key = tasks.key_of(task, identity)
         self.owed[key] = min(self.now + delay, self.owed.get(key, float("inf")))
+
+    def signal(self, topic: str) -> None:
+        """Wake its watchers once this is committed."""
+        self.topics.add(topic)
 
 
 class Database:
@@ -36,6 +44,7 @@ class Database:
         is_sqlite = self.engine.dialect.name == "sqlite"
         self._turn: AbstractContextManager[Any] = threading.Lock() if is_sqlite else nullcontext()
         self.work_owed = threading.Event()
+        self.signals = Signals()
 
     def read(self) -> Session:
         """Use with `with`. All its reads see one moment, and the rows stay readable afterwards."""
@@ -49,8 +58,10 @@ class Database:
             tx.flush()
             tasks.record(tx, tx.owed, lease)
             tx.commit()
-        if tx.owed:
+        if any(due_at < tx.now + LOOK_ANYWAY for due_at in tx.owed.values()):
             self.work_owed.set()
+        if tx.topics:
+            self.signals.send(tx.topics)
 
     @property
     def _reader(self) -> Engine:

@@ -39,6 +39,10 @@ class HintRow(Row):
     hint: Mapped[Hint] = mapped_column(Document(Hint))
     received_at: Mapped[float]
 
+    def copy_for(self, number: int) -> "HintRow":
+        same = {name: getattr(self, name) for name in ("guid", "repository_id", "sha", "hint", "received_at")}
+        return HintRow(number=number, **same)
+
 
 def add_new(tx: Transaction, deliveries: Sequence[Delivery]) -> list[Delivery]:
     """Store the deliveries, and return those that had not come before."""

@@ -33,6 +33,7 @@ class FindingRow(Row):
     recurrences: Mapped[int]
     dismissed_by: Mapped[str | None]
     dismissal_reason: Mapped[str | None]
+    is_withheld: Mapped[bool] = mapped_column(default=False)  # from the worker, until a person forwards it
     announced_in: Mapped[int | None] = mapped_column(ForeignKey("posts.id"))
 
 
@@ -44,10 +45,10 @@ def findings_of(session: Session, subject_id: int) -> list[Finding]:
     return [row.freeze(Finding) for row in finding_rows(session, subject_id)]
 
 
-def save_findings(session: Session, subject_id: int, findings: Iterable[Finding]) -> None:
+def save_findings(session: Session, subject_id: int, findings: Iterable[Finding], *, withhold_new: bool) -> None:
     rows = {row.id: row for row in finding_rows(session, subject_id)}
     for finding in findings:
-        row = rows.get(finding.id) or FindingRow(subject_id=subject_id)
+        row = rows.get(finding.id) or FindingRow(subject_id=subject_id, is_withheld=withhold_new)
         if finding.required and not row.required:
             row.announced_in = None  # a mere suggestion has become a demand, which must be said
         row.assign(finding)

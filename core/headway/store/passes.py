@@ -3,6 +3,7 @@
 from sqlalchemy import ForeignKey, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
+from headway.config.reviewers import Variant
 from headway.model.change import Change
 from headway.model.review import Coverage, Origin, PassState, ReviewPass, Usage
 from headway.store.columns import Choice, Document, Row, serial
@@ -14,6 +15,7 @@ class PassRow(Row):
     id: Mapped[int] = serial()
     subject_id: Mapped[int] = mapped_column(ForeignKey("subjects.id"), index=True)
     reviewer: Mapped[str]
+    variant: Mapped[Variant] = mapped_column(Document(Variant))
     harness: Mapped[str]
     model: Mapped[str | None]
     head: Mapped[str] = mapped_column(index=True)
@@ -24,12 +26,15 @@ class PassRow(Row):
     origin: Mapped[Origin] = mapped_column(Choice(Origin))
     requested_by: Mapped[str | None]
     rerun: Mapped[bool]
+    inject: Mapped[bool]
     requested_at: Mapped[float]
     started_at: Mapped[float | None]
     deadline_at: Mapped[float | None]
     ended_at: Mapped[float | None]
     note: Mapped[str] = mapped_column(default="")
     summary: Mapped[str] = mapped_column(default="")
+    prompt: Mapped[str | None] = mapped_column(deferred=True)  # kept only while an outside reviewer has it
+    answer: Mapped[str | None]  # that reviewer's, as JSON
     coverage: Mapped[Coverage] = mapped_column(Document(Coverage), default=Coverage())
     usage: Mapped[Usage] = mapped_column(Document(Usage), default=Usage())
 

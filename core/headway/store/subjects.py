@@ -38,10 +38,13 @@ class PullRow(SubjectRow):
     author_is_maintainer: Mapped[bool] = mapped_column(default=False)
     is_open: Mapped[bool] = mapped_column(default=True)
     is_merged: Mapped[bool] = mapped_column(default=False)
+    is_trailing: Mapped[bool] = mapped_column(default=False)  # GitHub has yet to show a push
     is_draft: Mapped[bool] = mapped_column(default=False)
     base_branch: Mapped[str]
     base_tip: Mapped[str]
     fingerprint: Mapped[str]
+    is_attended: Mapped[bool] = mapped_column(default=False)  # it has an observation, which syncs keep fresh
+    checks_fingerprint: Mapped[str] = mapped_column(default="")
     labelled_by: Mapped[str | None]  # a maintainer, while their label is on
     waiting_request: Mapped[str | None]  # who asked while there was a problem
     asked_head: Mapped[str | None]  # the latest head for which a review was wanted
@@ -82,10 +85,11 @@ def find_pull(session: Session, repository_id: int, number: int, *, lock: bool =
 
 def lock_pull(session: Session, subject_id: int) -> PullRow:
     """Whoever changes a subject's passes, findings or posts holds this lock."""
-    return session.scalars(select(PullRow).filter_by(id=subject_id).with_for_update(key_share=True)).one()
+    query = select(PullRow).filter_by(id=subject_id).with_for_update(key_share=True)
+    return session.scalars(query.execution_options(populate_existing=True)).one()
 
 
-def open_pulls(session: Session, repository_id: int, **where: str) -> list[PullRow]:
+def open_pulls(session: Session, repository_id: int, **where: str | bool) -> list[PullRow]:
     query = select(PullRow).filter_by(repository_id=repository_id, is_open=True, **where)
     return list(session.scalars(query.order_by(PullRow.number)))
 
@@ -95,7 +99,10 @@ def handled_commands(session: Session, subject_id: int) -> set[str]:
 
 
 def depends_on_branch(session: Session, repository_id: int, branch: str) -> bool:
-    """Whether a push to it can change a verdict: as a base, or by mending the configuration."""
+    """Whether a push to it can change a verdict or bring a conflict: as a base, or by mending the configuration."""
     is_affected = (PullRow.base_branch == branch) | PullRow.problem.is_not(None)
     query = select(PullRow.id).filter_by(repository_id=repository_id, is_open=True)
-    return session.scalar(query.where(is_affected, PullRow.asked_head.is_not(None)).limit(1)) is not None
+    return (
+        session.scalar(query.where(is_affected, PullRow.asked_head.is_not(None) | PullRow.is_attended).limit(1))
+        is not None
+    )

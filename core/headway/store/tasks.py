@@ -11,7 +11,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Index, UniqueConstraint, case, delete, func, select, update
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
-from headway.model.tasks import Lane, Task
+from headway.model.tasks import TIMERS, Lane, Task
 from headway.store.columns import Choice, Row, serial
 from headway.store.upsert import dialect_of, upsert
 
@@ -82,6 +82,8 @@ def _owe_statement(dialect: str) -> Any:
             "due_at": case((TaskRow.due_at <= due, TaskRow.due_at), else_=due),
             "again_at": case((TaskRow.again_at <= due, TaskRow.again_at), else_=due),
         },
+        # In a flood most are owed already, and rewriting them would only lengthen the commit.
+        where=TaskRow.again_at.is_(None) | (TaskRow.again_at > due) | TaskRow.due_at.is_(None) | (TaskRow.due_at > due),
     )
 
 
@@ -148,7 +150,7 @@ def census(session: Session) -> dict[str, int]:
         (TaskRow.due_at.is_(None), "parked"),
         (TaskRow.due_at <= now, "due"),
         (TaskRow.error.is_not(None), "retrying"),
-        (TaskRow.kind.in_([Task.SWEEP, Task.INSTALLATIONS, Task.POLL, Task.EXPIRE]), "scheduled"),
+        (TaskRow.kind.in_(TIMERS), "scheduled"),
         else_="waiting",
     )
     states = list(session.scalars(select(state)))

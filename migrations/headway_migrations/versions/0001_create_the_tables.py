@@ -111,6 +111,23 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_tasks_lease"), ["lease"], unique=False)
 
     op.create_table(
+        "workers",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("token_hash", sa.Text(), nullable=True),
+        sa.Column("repository_ids", sa.Text(), nullable=True),
+        sa.Column("rights", sa.Text(), nullable=False),
+        sa.Column("login", sa.Text(), nullable=True),
+        sa.Column("shares_login", sa.Boolean(), nullable=False),
+        sa.Column("callback_url", sa.Text(), nullable=True),
+        sa.Column("callback_secret", sa.Text(), nullable=True),
+        sa.Column("last_seen_at", sa.Double(), nullable=True),
+        sa.Column("busy_until", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_workers")),
+        sa.UniqueConstraint("name", name=op.f("uq_workers_name")),
+        sa.UniqueConstraint("token_hash", name=op.f("uq_workers_token_hash")),
+    )
+    op.create_table(
         "audit",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("at", sa.Double(), nullable=False),
@@ -123,6 +140,23 @@ def upgrade() -> None:
     )
     with op.batch_alter_table("audit", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_audit_subject_id"), ["subject_id"], unique=False)
+
+    op.create_table(
+        "claims",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("subject_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("worker_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("claimed_at", sa.Double(), nullable=False),
+        sa.Column("ended_at", sa.Double(), nullable=True),
+        sa.Column("auto_review", sa.Boolean(), nullable=False),
+        sa.Column("ledger", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["subject_id"], ["subjects.id"], name=op.f("fk_claims_subject_id")),
+        sa.ForeignKeyConstraint(["worker_id"], ["workers.id"], name=op.f("fk_claims_worker_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_claims")),
+    )
+    with op.batch_alter_table("claims", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_claims_subject_id"), ["subject_id"], unique=False)
+        batch_op.create_index(batch_op.f("ix_claims_worker_id"), ["worker_id"], unique=False)
 
     op.create_table(
         "commands",
@@ -144,10 +178,22 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_heads_subject_id"), ["subject_id"], unique=False)
 
     op.create_table(
+        "observations",
+        sa.Column("subject_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("observation", sa.Text(), nullable=False),
+        sa.Column("forwarded", sa.Text(), nullable=False),
+        sa.Column("settled", sa.Text(), nullable=False),
+        sa.Column("failures", sa.Text(), nullable=False),
+        sa.Column("unknown_since", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(["subject_id"], ["subjects.id"], name=op.f("fk_observations_subject_id")),
+        sa.PrimaryKeyConstraint("subject_id", name=op.f("pk_observations")),
+    )
+    op.create_table(
         "passes",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("subject_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("reviewer", sa.Text(), nullable=False),
+        sa.Column("variant", sa.Text(), nullable=False),
         sa.Column("harness", sa.Text(), nullable=False),
         sa.Column("model", sa.Text(), nullable=True),
         sa.Column("head", sa.Text(), nullable=False),
@@ -158,12 +204,15 @@ def upgrade() -> None:
         sa.Column("origin", sa.Text(), nullable=False),
         sa.Column("requested_by", sa.Text(), nullable=True),
         sa.Column("rerun", sa.Boolean(), nullable=False),
+        sa.Column("inject", sa.Boolean(), nullable=False),
         sa.Column("requested_at", sa.Double(), nullable=False),
         sa.Column("started_at", sa.Double(), nullable=True),
         sa.Column("deadline_at", sa.Double(), nullable=True),
         sa.Column("ended_at", sa.Double(), nullable=True),
         sa.Column("note", sa.Text(), nullable=False),
         sa.Column("summary", sa.Text(), nullable=False),
+        sa.Column("prompt", sa.Text(), nullable=True),
+        sa.Column("answer", sa.Text(), nullable=True),
         sa.Column("coverage", sa.Text(), nullable=False),
         sa.Column("usage", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["subject_id"], ["subjects.id"], name=op.f("fk_passes_subject_id")),
@@ -198,10 +247,13 @@ def upgrade() -> None:
         sa.Column("author_is_maintainer", sa.Boolean(), nullable=False),
         sa.Column("is_open", sa.Boolean(), nullable=False),
         sa.Column("is_merged", sa.Boolean(), nullable=False),
+        sa.Column("is_trailing", sa.Boolean(), nullable=False),
         sa.Column("is_draft", sa.Boolean(), nullable=False),
         sa.Column("base_branch", sa.Text(), nullable=False),
         sa.Column("base_tip", sa.Text(), nullable=False),
         sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.Column("is_attended", sa.Boolean(), nullable=False),
+        sa.Column("checks_fingerprint", sa.Text(), nullable=False),
         sa.Column("labelled_by", sa.Text(), nullable=True),
         sa.Column("waiting_request", sa.Text(), nullable=True),
         sa.Column("asked_head", sa.Text(), nullable=True),
@@ -228,8 +280,34 @@ def upgrade() -> None:
         sa.Column("recurrences", sa.BigInteger(), nullable=False),
         sa.Column("dismissed_by", sa.Text(), nullable=True),
         sa.Column("dismissal_reason", sa.Text(), nullable=True),
+        sa.Column("is_withheld", sa.Boolean(), nullable=False),
         sa.Column("announced_in", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True),
         sa.ForeignKeyConstraint(["announced_in"], ["posts.id"], name=op.f("fk_findings_announced_in")),
         sa.ForeignKeyConstraint(["subject_id"], ["subjects.id"], name=op.f("fk_findings_subject_id")),
         sa.PrimaryKeyConstraint("subject_id", "id", name=op.f("pk_findings")),
     )
+    op.create_table(
+        "messages",
+        sa.Column("number", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("claim_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("worker_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("subject_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("lane", sa.Text(), nullable=False),
+        sa.Column("content", sa.Text(), nullable=False),
+        sa.Column("entries", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("delivered_at", sa.Double(), nullable=True),
+        sa.Column("callback_attempts", sa.BigInteger(), nullable=False),
+        sa.Column("callback_due_at", sa.Double(), nullable=True),
+        sa.Column("callback_error", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["claim_id"], ["claims.id"], name=op.f("fk_messages_claim_id")),
+        sa.ForeignKeyConstraint(["subject_id"], ["subjects.id"], name=op.f("fk_messages_subject_id")),
+        sa.ForeignKeyConstraint(["worker_id"], ["workers.id"], name=op.f("fk_messages_worker_id")),
+        sa.PrimaryKeyConstraint("number", name=op.f("pk_messages")),
+        sa.UniqueConstraint("id", name=op.f("uq_messages_id")),
+    )
+    with op.batch_alter_table("messages", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_messages_claim_id_state"), ["claim_id", "state"], unique=False)
+        batch_op.create_index(batch_op.f("ix_messages_worker_id_state"), ["worker_id", "state"], unique=False)

@@ -1,0 +1,46 @@
+"""Stores a read of a pull request that Headway attends to."""
+
+from collections.abc import Mapping, Sequence
+
+from headway.model.actor import Role
+from headway.model.feedback import Observation
+from headway.model.snapshot import Snapshot
+from headway.model.tasks import Task
+from headway.rules.feedback import count_reopenings
+from headway.store.database import Transaction
+from headway.store.observations import ObservationRow
+from headway.store.subjects import PullRow
+
+_SETTLED_AFTER = 2  # seconds
+_LONGEST_WAIT_FOR_MERGEABILITY = 240
+
+
+def observe(
+    tx: Transaction,
+    pull: PullRow,
+    snapshot: Snapshot,
+    *,
+    app_slug: str,
+    roles: Mapping[str, tuple[Role, float]],
+    reopened: Sequence[str],
+) -> None:
+    assert snapshot.health is not None
+    row = tx.get(ObservationRow, pull.id)
+    if row is None:
+        row = ObservationRow(subject_id=pull.id, observation=Observation(), forwarded={}, settled={}, failures={})
+        tx.add(row)
+    reopenings = count_reopenings(row.observation, snapshot.discussion, reopened)
+    row.observation = Observation(app_slug, snapshot.discussion, snapshot.health, roles, reopenings)
+    pull.is_attended, pull.checks_fingerprint = True, snapshot.glance.checks_fingerprint
+    if tx.now - snapshot.glance.updated_at < _SETTLED_AFTER:
+        # An edit within the same second would leave the fingerprint as it is, so the next survey looks again.
+        pull.fingerprint = ""
+    if snapshot.health.has_conflict is not None or not pull.is_open:
+        row.unknown_since = None
+        return
+    # No event says when GitHub has worked it out. Ask again, ever less often.
+    row.unknown_since = row.unknown_since or tx.now
+    if (waited := tx.now - row.unknown_since) < _LONGEST_WAIT_FOR_MERGEABILITY:
+        tx.owe(Task.RESYNC, pull.repository_id, pull.number, delay=max(1, waited))
+    else:
+        pull.fingerprint = ""

@@ -1,0 +1,84 @@
+"""A worker answers and resolves through the App."""
+
+from collections.abc import Sequence
+
+from headway.actions.rights import Refused, Unknown, require_owner
+from headway.model.actor import Actor
+from headway.model.feedback import WORKER_MARK, Kind
+from headway.model.posts import Reply, Resolution
+from headway.model.snapshot import Thread
+from headway.render import replies
+from headway.rules.feedback import findings_by_thread, has_news
+from headway.store.audit import audit
+from headway.store.database import Transaction
+from headway.store.findings import findings_of
+from headway.store.messages import latest_messages
+from headway.store.observations import ObservationRow, open_items_of
+from headway.store.posts import PostRow, new_mark, owe_post
+from headway.store.subjects import PullRow
+from headway.store.workers import ClaimRow
+
+
+def reply(tx: Transaction, actor: Actor, pull: PullRow, text: str, to: str | None) -> PostRow:
+    """What has no thread is answered in the conversation."""
+    claim = require_owner(tx, actor, pull)
+    thread = _thread(tx, pull, to) if to else None
+    name = claim.worker.name if claim and actor.worker_id else actor.name
+    body = replies.from_worker(name, text, about=None if thread else to)
+    row = owe_post(tx, pull.id, f"worker:{new_mark()}", Reply(body, thread.comments[0].id if thread else None))
+    row.mark = WORKER_MARK + row.mark
+    audit(tx, actor.name, "reply", pull.id, to or "")
+    return row
+
+
+def resolve_threads(tx: Transaction, actor: Actor, pull: PullRow, ids: Sequence[str]) -> dict[str, PostRow]:
+    """Without ids, the threads that the worker has been sent and that nobody has added to since."""
+    claim = require_owner(tx, actor, pull)
+    seen = _seen_by(tx, claim) if claim and actor.worker_id else None
+    known = {
+        one.thread.id: one.thread
+        for one in open_items_of(tx, pull, {})
+        if one.thread
+        and one.item.kind == "thread"
+        # Its own push makes a thread outdated, which is no reason to leave it open.
+        and (
+            seen is None or not has_news({k: v for k, v in one.entries.items() if not k.startswith("outdated:")}, seen)
+        )
+    }
+    named = {item_id: _thread(tx, pull, item_id) for item_id in ids}
+    findings = findings_by_thread(filter(None, named.values()), findings_of(tx, pull.id))
+    for item_id, thread in named.items():
+        if thread is None or (thread.id in findings and findings[thread.id].is_open):
+            raise Refused(
+                f"{item_id} cannot be resolved: only people's threads can. A finding closes when a review "
+                "finds it fixed, or a maintainer dismisses it."
+            )
+        if seen is not None and not thread.is_resolved and thread.id not in known:
+            raise Refused(f"Thread {item_id} has comments that you have not been sent. Run `headway feedback wait`.")
+    threads = [thread for thread in named.values() if thread and not thread.is_resolved] if ids else known.values()
+    posts = {
+        str(thread.comments[0].id): owe_post(tx, pull.id, f"worker:{new_mark()}", Resolution(thread.id, resolved=True))
+        for thread in threads
+    }
+    audit(tx, actor.name, "resolve", pull.id, " ".join(posts))
+    return posts
+
+
+def _seen_by(tx: Transaction, claim: ClaimRow) -> dict[str, str]:
+    recent = latest_messages(tx, 20, claim_id=claim.id, lane=Kind.FEEDBACK)
+    delivered = next((message.entries for message in recent if message.delivered_at), {})
+    return claim.ledger.get(Kind.FEEDBACK, {}) | delivered
+
+
+def _thread(tx: Transaction, pull: PullRow, item_id: str) -> Thread | None:
+    """The thread of a finding or a comment; None if that exists and has no thread."""
+    discussion = tx.get_one(ObservationRow, pull.id).observation.discussion
+    findings = findings_of(tx, pull.id)
+    begun_by = findings_by_thread(discussion.threads, findings)
+    for thread in discussion.threads:
+        finding = begun_by.get(thread.id)
+        if item_id in (thread.id, finding and finding.id, *(str(comment.id) for comment in thread.comments)):
+            return thread
+    if item_id in (*(finding.id for finding in findings), *(str(one.id) for one in discussion.everything_said())):
+        return None
+    raise Unknown(f"#{pull.number} has no thread, comment or finding with the id {item_id}.")

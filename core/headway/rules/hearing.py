@@ -1,0 +1,74 @@
+"""Whose words reach a worker."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from headway.model.actor import Role
+from headway.model.feedback import WORKER_MARK, Entries, Observation
+from headway.model.posts import mark_of
+from headway.model.snapshot import Comment
+from headway.rules.commands import parse_command
+
+
+class Voice(Enum):
+    HEARD = auto()
+    HELD = auto()
+    WORKER = auto()  # shown as part of its thread, and never news
+    SILENT = auto()
+
+
+@dataclass(frozen=True)
+class Hearing:
+    observation: Observation
+    listed: Collection[str]  # trusted authors and review bots, in lower case
+    forwarded: Entries
+    worker_login: str | None = None  # only a login that is the worker's alone
+
+    def is_maintainer(self, login: str) -> bool:
+        role, _ = self.observation.roles.get(login, (Role.STRANGER, 0))
+        return role is not Role.STRANGER
+
+    def voice(self, comment: Comment) -> Voice:
+        login = comment.author.login
+        if comment.is_own:
+            return Voice.WORKER if (mark_of(comment.body) or "").startswith(WORKER_MARK) else Voice.SILENT
+        if not comment.author.is_bot and parse_command(comment.body, self.observation.app_slug):
+            return Voice.SILENT
+        if self.worker_login and login.casefold() == self.worker_login.casefold():
+            return Voice.WORKER
+        is_heard = (
+            self.is_maintainer(login)
+            or login.casefold() in self.listed
+            or self.forwarded.get(comment.key) == comment.version
+        )
+        return Voice.HEARD if is_heard else Voice.HELD
+
+    def remarks_outside_threads(self) -> list[Comment]:
+        """What people wrote in the conversation or atop a review. Bots put summaries there, not requests."""
+        discussion = self.observation.discussion
+        said = [*discussion.comments, *(one.comment for one in discussion.reviews if one.state == "COMMENTED")]
+        return [comment for comment in said if comment.body.strip() and not comment.author.is_bot]
+
+    def change_requests(self) -> list[Comment]:
+        reviews = self.observation.discussion.decisive_reviews()
+        return [review.comment for review in reviews if review.state == "CHANGES_REQUESTED"]
+
+    def held(self) -> list[Comment]:
+        threads = self.observation.discussion.threads
+        in_threads = (comment for thread in threads if not thread.is_resolved for comment in thread.comments)
+        candidates = (*in_threads, *self.change_requests(), *self.remarks_outside_threads())
+        return [comment for comment in candidates if self.voice(comment) is Voice.HELD]
+
+
+def as_it_stood(held: Iterable[Comment], command: Comment, seen_before: Entries) -> list[Comment]:
+    """The comments whose present text was there when the command was written. GitHub's times are whole seconds."""
+
+    def was_there(comment: Comment) -> bool:
+        if seen_before.get(comment.key) == comment.version:
+            return True
+        if comment.edited_at is not None:
+            return comment.edited_at < command.created_at
+        return comment.id < command.id if comment.kind == command.kind else comment.created_at <= command.created_at
+
+    return [comment for comment in held if was_there(comment)]

@@ -1,0 +1,254 @@
+"""What the API and callbacks show. These shapes are a promise: fields are added, never changed or removed."""
+
+import time
+from datetime import UTC, datetime
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+from sqlalchemy.orm import Session
+
+from headway.actions.submit import pass_token
+from headway.config.settings import Settings
+from headway.model.actor import Right
+from headway.model.feedback import FailedCheck, Item, Kind
+from headway.model.finding import Finding, FindingStatus, Severity
+from headway.model.review import Coverage, Origin, PassState, Usage, Verdict
+from headway.render.messages import render_message
+from headway.store.findings import finding_rows
+from headway.store.messages import MessageRow, MessageState, open_messages
+from headway.store.observations import hearing_of, open_items_of
+from headway.store.passes import PassRow
+from headway.store.repositories import RepositoryRow
+from headway.store.standing import standing_of
+from headway.store.subjects import PullRow
+from headway.store.workers import WorkerRow, claim_on, claims
+
+
+class View(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True, json_schema_serialization_defaults_required=True)
+
+
+class OnPull(View):
+    repository: str
+    number: int
+
+
+class Pull(OnPull):
+    url: str
+    title: str
+    head_sha: str
+    state: Literal["open", "closed", "merged"]
+    owner: str | None
+    """The worker that has claimed it."""
+    auto_review: bool
+    """Whether its claim asks for automatic review."""
+    verdict: Verdict
+
+
+class FindingView(View):
+    id: str
+    reviewer: str
+    severity: Severity
+    required: bool
+    status: FindingStatus
+    title: str
+    body: str
+    path: str | None
+    line: int | None
+    code: str
+
+
+class PassView(OnPull):
+    id: int
+    head_sha: str
+    reviewer: str
+    harness: str
+    model: str | None
+    state: PassState
+    origin: Origin
+    requested_by: str | None
+    requested_at: datetime
+    ended_at: datetime | None
+    note: str
+    """Progress while it runs, and the cause if it failed or was cancelled."""
+
+
+class PassDetails(PassView):
+    summary: str
+    coverage: Coverage
+    usage: Usage
+    findings: list[FindingView]
+    """Those that a reviewer saw in this pass's code, as they stand now."""
+
+
+class Held(View):
+    id: str
+    author: str
+    body: str
+    url: str
+
+
+class PullStatus(Pull):
+    problem: str | None
+    passes: list[PassView]
+    """The passes on the present change."""
+    items: list[Item]
+    """What is still asked of the owner."""
+    held: list[Held]
+    """Comments that reach the worker only once a maintainer forwards them."""
+    withheld_findings: int
+
+
+class Message(OnPull):
+    id: str
+    kind: Kind
+    text: str
+    """All of the message, ready for an agent's conversation."""
+    url: str
+    head_sha: str
+    detail: str
+    items: tuple[Item, ...]
+    checks: tuple[FailedCheck, ...]
+    state: Literal["waiting", "delivered", "acknowledged", "withdrawn", "failed"]
+    """`failed` means that its callback was given up. It can still be fetched."""
+    error: str | None
+    created_at: datetime
+
+
+class Worker(View):
+    name: str
+    repositories: list[str] | None
+    """Null for all."""
+    rights: tuple[Right, ...]
+    login: str | None
+    shares_login: bool
+    callback_url: str | None
+    state: Literal["idle", "busy"]
+    last_seen_at: datetime | None
+    claims: list[str]
+    open_messages: int
+    failed_messages: int
+
+
+class Assignment(OnPull):
+    pass_id: int
+    head_sha: str
+    merge_base_sha: str
+    deadline: datetime | None
+    prompt: str
+    token: str
+    """Good for answering this pass, and nothing else."""
+    service_url: str | None
+
+
+def pull_view(session: Session, pull: PullRow) -> Pull:
+    claim = claim_on(session, pull.id)
+    return Pull(
+        **dict(_on(session, pull.id)),
+        url=pull.url,
+        title=pull.purpose.title,
+        head_sha=pull.head,
+        state="open" if pull.is_open else "merged" if pull.is_merged else "closed",
+        owner=claim.worker.name if claim else None,
+        auto_review=bool(claim and claim.auto_review),
+        verdict=standing_of(session, pull).verdict,
+    )
+
+
+def status_view(session: Session, pull: PullRow, *, for_worker: bool) -> PullStatus:
+    """A worker is told that comments are held, and not what they say."""
+    standing, claim = standing_of(session, pull), claim_on(session, pull.id)
+    ledger = claim.ledger.get(Kind.FEEDBACK, {}) if claim else {}
+    return PullStatus(
+        **dict(pull_view(session, pull)),
+        problem=standing.problem,
+        passes=[pass_view(session, session.get_one(PassRow, one.id)) for one in standing.passes],
+        items=[one.item for one in open_items_of(session, pull, ledger)],
+        held=[
+            Held(id=str(one.id), author=one.author.login, body="" if for_worker else one.body, url=one.url)
+            for one in hearing_of(session, pull).held()
+        ],
+        withheld_findings=sum(row.is_withheld and row.freeze(Finding).blocks for row in finding_rows(session, pull.id)),
+    )
+
+
+def pass_view(session: Session, row: PassRow) -> PassView:
+    same = ("id", "reviewer", "harness", "model", "state", "origin", "requested_by", "note")
+    return PassView(
+        **dict(_on(session, row.subject_id)),
+        **{name: getattr(row, name) for name in same},
+        head_sha=row.head,
+        requested_at=datetime.fromtimestamp(row.requested_at, UTC),
+        ended_at=_time(row.ended_at),
+    )
+
+
+def pass_details(session: Session, row: PassRow, *, for_worker: bool) -> PassDetails:
+    same = ("id", "reviewer", "severity", "required", "status", "title", "body")
+    rows = [one for one in finding_rows(session, row.subject_id) if not (for_worker and one.is_withheld)]
+    findings = [
+        FindingView(
+            **{name: getattr(finding, name) for name in same},
+            path=finding.path or None,
+            line=finding.line or None,
+            code=finding.anchor.quote if finding.anchor else "",
+        )
+        for finding in (one.freeze(Finding) for one in rows if row.code in one.seen_in)
+    ]
+    view = pass_view(session, row)
+    return PassDetails(**dict(view), summary=row.summary, coverage=row.coverage, usage=row.usage, findings=findings)
+
+
+def message_view(session: Session, row: MessageRow) -> Message:
+    on, content = _on(session, row.subject_id), row.content
+    state = str(row.state)
+    if row.state is MessageState.OPEN:
+        state = "failed" if row.has_failed else "delivered" if row.delivered_at else "waiting"
+    return Message.model_validate(
+        {
+            **dict(on),
+            **{name: getattr(content, name) for name in ("kind", "head_sha", "detail", "items", "checks")},
+            "id": row.id,
+            "text": render_message(content, f"{on.repository}#{on.number}", row.id),
+            "url": session.get_one(PullRow, row.subject_id).url,
+            "state": state,
+            "error": row.callback_error,
+            "created_at": _time(row.created_at),
+        }
+    )
+
+
+def worker_view(session: Session, row: WorkerRow) -> Worker:
+    ids, messages = row.repository_ids, open_messages(session, worker_id=row.id)
+    owned = (_on(session, claim.subject_id) for claim in claims(session, worker_id=row.id))
+    return Worker(
+        **{name: getattr(row, name) for name in ("name", "rights", "login", "shares_login", "callback_url")},
+        repositories=None if ids is None else [session.get_one(RepositoryRow, one).full_name for one in ids],
+        state="busy" if row.busy_until > time.time() else "idle",
+        last_seen_at=_time(row.last_seen_at),
+        claims=[f"{one.repository}#{one.number}" for one in owned],
+        open_messages=len(messages),
+        failed_messages=sum(message.has_failed for message in messages),
+    )
+
+
+def assignment_view(session: Session, row: PassRow, settings: Settings) -> Assignment:
+    return Assignment(
+        **dict(_on(session, row.subject_id)),
+        pass_id=row.id,
+        head_sha=row.head,
+        merge_base_sha=row.merge_base,
+        deadline=_time(row.deadline_at),
+        prompt=row.prompt or "",
+        token=pass_token(settings, row),
+        service_url=settings.public_url,
+    )
+
+
+def _on(session: Session, subject_id: int) -> OnPull:
+    pull = session.get_one(PullRow, subject_id)
+    return OnPull(repository=session.get_one(RepositoryRow, pull.repository_id).full_name, number=pull.number)
+
+
+def _time(seconds: float | None) -> datetime | None:
+    return None if seconds is None else datetime.fromtimestamp(seconds, UTC)
