@@ -1,5 +1,6 @@
 """The command tree."""
 
+import os
 import sys
 
 from cyclopts import App, Parameter
@@ -17,6 +18,10 @@ app.command("headway_cli.operate:serve", name="serve", help="Run the service.")
 app.command("headway_cli.operate:runner", name="runner", help="Carry out jobs from Redis.")
 app.command("headway_cli.operate:migrate", name="migrate", help="Bring the database up to date.")
 app.command("headway_cli.doctor.command:doctor", name="doctor", help="Find what keeps the service from working.")
+app.command("headway_cli.client.worker:commands", name="worker", help="Add, list and remove workers.")
+app.command("headway_cli.client.pr:commands", name="pr", help="Claim pull requests, and answer on them.")
+app.command("headway_cli.client.feedback:commands", name="feedback", help="Get a worker's messages.")
+app.command("headway_cli.client.review:commands", name="review", help="Ask for reviews, and wait for them.")
 app.command("headway_cli.config_commands:commands", name="config", help="Check a configuration file.")
 app.command("headway_cli.demo.command:demo", name="demo", help="Watch a review on a simulated GitHub.")
 
@@ -27,3 +32,5 @@ def main() -> None:
     except Failure as failure:
         print(failure, file=sys.stderr)
         sys.exit(failure.status)
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os._exit(1)

@@ -1,11 +1,13 @@
 """The operator's commands."""
 
 import gc
+import multiprocessing
 import os
 import signal
 import socket
 import sys
 import threading
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -50,7 +52,13 @@ def serve(
     runtime.start_listening()
     app = create_app(runtime)
     with jobs_running(runtime, is_runner=False):
-        serve_forever(app, host, port, on_ready=lambda: _greet(runtime, host, port, setup_link(app)))
+        serve_forever(
+            app,
+            host,
+            port,
+            on_ready=lambda: _greet(runtime, host, port, setup_link(app)),
+            on_stopping=runtime.begin_stopping,
+        )
     _exit_now()
 
 
@@ -89,7 +97,9 @@ def _start(**overrides: Any) -> Runtime:
     try:
         runtime = Runtime(lambda: load_settings(**overrides))
         configure_logs(runtime.settings.log_level, lambda: runtime.secrets)
-        schema.migrate(runtime.database.engine)
+        # In a child, which takes Alembic's 11 MB with it. There are no threads yet, so forking is safe.
+        with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as child:
+            child.submit(schema.migrate, runtime.settings.database).result()
     except (SettingsError, ConfigError) as error:
         raise Failure(str(error)) from None
     except ArgumentError:

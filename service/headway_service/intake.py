@@ -1,7 +1,7 @@
 """Stores deliveries durably. Those that arrive together share one commit, and so one disk sync."""
 
 import threading
-from concurrent.futures import Future
+import time
 from queue import SimpleQueue
 
 from headway.actions.intake import accept
@@ -11,34 +11,63 @@ from headway.store.database import Transaction
 from headway.store.repositories import AppRow
 
 _GITHUB_WAITS = 10  # seconds
+_FLOOD = 12  # deliveries during one commit
+_FLOOD_ECHO = 0.2
+_LONGEST_DELAY = 5
+_GATHERING = 0.002  # a commit costs little more for many than for few
+
+
+class _Arrival:
+    """A bare lock, because a `Future` costs several times as much."""
+
+    __slots__ = ("delivery", "done", "error")
+
+    def __init__(self, delivery: Delivery) -> None:
+        self.delivery = delivery
+        self.error: Exception | None = None
+        self.done = threading.Lock()
+        self.done.acquire()
 
 
 class Intake:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        self._arrivals: SimpleQueue[tuple[Delivery, Future[None]]] = SimpleQueue()
+        self._arrivals: SimpleQueue[_Arrival] = SimpleQueue()
         self._own_login: str | None = None
+        self._flood_began = self._flood_until = 0.0
         threading.Thread(target=self._write_batches, name="intake", daemon=True).start()
 
     def store(self, delivery: Delivery) -> None:
         """Returns once it is on disk."""
-        stored: Future[None] = Future()
-        self._arrivals.put((delivery, stored))
-        stored.result(_GITHUB_WAITS)
+        arrival = _Arrival(delivery)
+        self._arrivals.put(arrival)
+        if not arrival.done.acquire(timeout=_GITHUB_WAITS):
+            raise TimeoutError
+        if arrival.error:
+            raise arrival.error
 
     def _write_batches(self) -> None:
         while True:
-            batch = [self._arrivals.get()]
+            batch, failure = [self._arrivals.get()], None
+            if time.time() < self._flood_until:
+                time.sleep(_GATHERING)
             try:
                 with self._runtime.database.write() as tx:
                     batch += [self._arrivals.get() for _ in range(self._arrivals.qsize())]
-                    accept(tx, [delivery for delivery, _ in batch], self._login(tx))
+                    delay = self._delay(len(batch), tx.now)
+                    accept(tx, [arrival.delivery for arrival in batch], self._login(tx), delay)
             except Exception as error:
-                for _, stored in batch:
-                    stored.set_exception(error)
-            else:
-                for _, stored in batch:
-                    stored.set_result(None)
+                failure = error
+            for arrival in batch:
+                arrival.error = failure
+                arrival.done.release()
+
+    def _delay(self, batch_size: int, now: float) -> float:
+        """In a flood, rereads wait, and the longer it lasts the longer: one then serves many events."""
+        if batch_size >= _FLOOD:
+            self._flood_began = self._flood_began if now < self._flood_until else now
+            self._flood_until = now + _FLOOD_ECHO
+        return min(1 + 2 * (now - self._flood_began), _LONGEST_DELAY) if now < self._flood_until else 0
 
     def _login(self, tx: Transaction) -> str | None:
         app = self._runtime.app

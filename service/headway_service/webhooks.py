@@ -5,6 +5,7 @@ from urllib.parse import parse_qs
 import structlog
 from flask import Blueprint, Response, abort, request
 from sqlalchemy.exc import SQLAlchemyError
+from werkzeug.datastructures import Headers
 
 from headway.github.webhooks import MAX_PAYLOAD_BYTES, BadPayload, is_signed, read_delivery
 from headway.runtime import Runtime
@@ -22,8 +23,8 @@ def webhook_routes(runtime: Runtime) -> Blueprint:
 
     @routes.post(WEBHOOK_PATH)
     def receive() -> Response:
-        body = verified_body(runtime)
-        guid, event = _header("X-GitHub-Delivery"), _header("X-GitHub-Event")
+        body, headers = verified_body(runtime), request.headers
+        guid, event = _header(headers, "X-GitHub-Delivery"), _header(headers, "X-GitHub-Event")
         if body.startswith(b"payload="):  # a webhook's content type can be set to "form"
             body = parse_qs(body.decode(errors="replace")).get("payload", [""])[0].encode()
         try:
@@ -55,8 +56,8 @@ def verified_body(runtime: Runtime) -> bytes:
     return body
 
 
-def _header(name: str) -> str:
-    value = request.headers.get(name, "")
+def _header(headers: Headers, name: str) -> str:
+    value = headers.get(name, "")
     if not 0 < len(value) <= _MAX_HEADER:
         abort(400, f"{name} is missing or too long.")
     return value

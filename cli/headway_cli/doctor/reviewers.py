@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from headway.config.reviewers import BuiltinReviewer, CommandReviewer, Reviewer, StaticReviewer
+from headway.config.reviewers import BuiltinReviewer, CommandReviewer, ExternalReviewer, Reviewer, StaticReviewer
 from headway.harnesses.sandbox import find_program
 from headway.model.review import ReviewFailed
 from headway_cli.doctor.diagnosis import Diagnosis, failed, ok, warning
@@ -15,6 +15,8 @@ def check_reviewer(reviewer: Reviewer) -> Diagnosis:
             return _check_model(reviewer)
         case CommandReviewer():
             return _check_program(reviewer)
+        case ExternalReviewer():
+            return _check_hand_over(reviewer)
         case StaticReviewer():
             return _check_ruff()
 
@@ -42,6 +44,14 @@ def _check_program(reviewer: CommandReviewer) -> Diagnosis:
     if absent := [mount for mount in reviewer.mounts if not Path(mount).exists()]:
         return warning(f"{', '.join(absent)} does not exist.", "Correct `mounts`.")
     return ok(f"It runs {program}.")
+
+
+def _check_hand_over(reviewer: ExternalReviewer) -> Diagnosis:
+    if reviewer.url is None:
+        return ok("Its passes wait for `headway review show --assignment` and `headway review submit`.")
+    if not os.environ.get(reviewer.secret_env or ""):
+        return failed(f"{reviewer.secret_env} is not set.", "Set it to a `whsec_` secret that the reviewer has too.")
+    return ok("Its passes are posted to its `url`, which was not called.")
 
 
 def _check_ruff() -> Diagnosis:

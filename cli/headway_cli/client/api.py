@@ -1,0 +1,91 @@
+"""Calls Headway's API."""
+
+import os
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import requests
+from cyclopts import Parameter
+
+from headway_cli.failure import Failure
+
+DEFAULT_URL = "http://127.0.0.1:8000"
+_CONNECT_SECONDS = 10
+_READ_SECONDS = 150  # a call can hold two waits of the service's
+_RETRY_SECONDS = 1
+
+
+class Unreachable(Failure):
+    """It may pass."""
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    worker: Annotated[str | None, Parameter(help="Act for this worker, with the admin token.")] = None
+    json: Annotated[bool, Parameter(help="Print JSON.")] = False
+
+
+NO_OPTIONS = Options()
+
+
+class Api:
+    def __init__(self, options: Options) -> None:
+        self.url = os.environ.get("HEADWAY_URL", "").strip().rstrip("/") or DEFAULT_URL
+        if not (token := os.environ.get("HEADWAY_TOKEN", "").strip()):
+            raise Failure("Set HEADWAY_TOKEN to a worker's token, or to the admin token from Headway's data folder.")
+        headers = {"Authorization": f"Bearer {token}", **({"Headway-Worker": options.worker} if options.worker else {})}
+        if not all(value.isascii() and value.isprintable() for value in headers.values()):
+            raise Failure("HEADWAY_TOKEN or --worker holds a character that none can have.")
+        self._session = requests.Session()
+        self._session.headers.update(headers)
+        self._session.auth = lambda request: request  # or ~/.netrc would replace the token
+
+    def call(self, method: str, path: str, /, **fields: Any) -> Any:
+        """Fields go in the query of a GET, and in the body of anything else. None is left out."""
+        given = {name: value for name, value in fields.items() if value is not None}
+        try:
+            reply = self._session.request(
+                method,
+                f"{self.url}/api/v1{path}",
+                params=given if method == "GET" else None,
+                json=None if method == "GET" else given,
+                timeout=(_CONNECT_SECONDS, _READ_SECONDS),
+            )
+        except (requests.ConnectionError, requests.Timeout):
+            raise Unreachable(
+                f"Headway does not answer at {self.url}. Is it running, and is HEADWAY_URL right?"
+            ) from None
+        except requests.RequestException:
+            raise Failure(f"HEADWAY_URL should be like {DEFAULT_URL}, and is {self.url}.") from None
+        if reply.status_code == 204:
+            return None
+        try:
+            answer = reply.json()
+            if reply.ok:
+                return answer
+            message = " ".join(answer["error"].replace("```", "").split())
+        except (ValueError, KeyError, TypeError, AttributeError):
+            message = f"{self.url} answered {reply.status_code}, and not as Headway does."
+        raise (Unreachable if reply.status_code in (502, 503, 504) else Failure)(message)
+
+
+def poll(attempt: Callable[[float], Any], timeout: float | None) -> Any:
+    """Repeat a long poll until it gives something, or None once the time is up. It outlasts a restart."""
+    deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
+    has_answered = False
+    while True:
+        remaining = max(0, deadline - time.monotonic())
+        try:
+            # A short first poll tells a wrong address from a service that goes away later.
+            if found := attempt(min(remaining, 50) if has_answered else 0):
+                return found
+            has_answered = True
+        except Unreachable:
+            if not has_answered or time.monotonic() >= deadline:
+                raise
+            time.sleep(_RETRY_SECONDS)
+        if remaining == 0:
+            return None

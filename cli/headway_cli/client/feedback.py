@@ -1,0 +1,52 @@
+"""`headway feedback`."""
+
+from typing import Annotated, Any
+from urllib.parse import quote
+
+from cyclopts import App, Parameter, validators
+
+from headway_cli.client.api import NO_OPTIONS, Api, Options, poll
+from headway_cli.client.output import name_of, show, table, when
+from headway_cli.failure import Failure
+
+TIMED_OUT = 12
+Timeout = Annotated[
+    float | None, Parameter(help="Give up after so many seconds, with status 12.", validator=validators.Number(gte=0))
+]
+
+commands = App(name="feedback", help="Get and acknowledge a worker's messages.")
+
+
+@commands.command
+def wait(*, timeout: Timeout = None, options: Options = NO_OPTIONS) -> None:
+    """Print the next message, waiting for one if need be. It comes again until you acknowledge it."""
+    api = Api(options)
+    message = poll(lambda seconds: api.call("GET", "/messages/next", timeout=seconds), timeout)
+    if message is None:
+        raise Failure("No message came in time.", TIMED_OUT)
+    show(options, message, lambda one: one["text"])
+
+
+@commands.command
+def ack(id: str, /, *, options: Options = NO_OPTIONS) -> None:
+    """Acknowledge a message, so that what it said is not sent again."""
+    show(options, Api(options).call("POST", f"/messages/{quote(id, safe='')}/ack"), lambda _: f"Acknowledged {id}.")
+
+
+@commands.command
+def ls(*, all: bool = False, options: Options = NO_OPTIONS) -> None:
+    """List the messages that await an acknowledgement.
+
+    Parameters
+    ----------
+    all
+        The latest hundred, in any state.
+    """
+    show(options, Api(options).call("GET", "/messages", all=all), _listing)
+
+
+def _listing(messages: list[dict[str, Any]]) -> str:
+    rows = (
+        (one["id"], one["kind"], name_of(one), when(one["created_at"]), one["state"], one["error"]) for one in messages
+    )
+    return table(["ID", "KIND", "PULL REQUEST", "CREATED", "STATE", "CALLBACK"], rows, empty="No messages.")

@@ -1,0 +1,162 @@
+"""`headway pr`."""
+
+import sys
+from typing import Annotated, Any
+from urllib.parse import quote
+
+from cyclopts import App, Parameter
+
+from headway.rules.text import cut
+from headway_cli.client.api import NO_OPTIONS, Api, Options
+from headway_cli.client.output import name_of, show, table
+from headway_cli.client.pulls import PullArgument, one_target, targets
+from headway_cli.failure import Failure
+
+commands = App(name="pr", help="Claim pull requests, see how they stand, and answer on them.")
+
+
+@commands.command
+def claim(
+    pr: PullArgument = None,
+    /,
+    *,
+    auto_review: Annotated[bool | None, Parameter(negative="--no-auto-review")] = None,
+    force: bool = False,
+    options: Options = NO_OPTIONS,
+) -> None:
+    """Own a pull request, by default the current branch's, and get its feedback. Nothing is checked out.
+
+    Parameters
+    ----------
+    auto_review
+        Review each new head once you are idle.
+    force
+        Take it from an active worker. Needs the admin token.
+    """
+    api = Api(options)
+    [target] = targets(api, pr, use_claims=False)
+    claimed = api.call("PUT", f"{target.path}/claim", auto_review=auto_review, force=force)
+    show(options, claimed, lambda pull: f"{pull['owner']} owns {name_of(pull)}, at {pull['head_sha']}.")
+
+
+@commands.command
+def release(pr: PullArgument = None, /, *, options: Options = NO_OPTIONS) -> None:
+    """Give a pull request up."""
+    api = Api(options)
+    show(options, api.call("DELETE", f"{one_target(api, pr).path}/claim"), lambda pull: f"Released {name_of(pull)}.")
+
+
+@commands.command
+def ls(*, all: bool = False, options: Options = NO_OPTIONS) -> None:
+    """List your claims, or with the admin token everyone's.
+
+    Parameters
+    ----------
+    all
+        Other workers' claims in your repositories too.
+    """
+    show(options, Api(options).call("GET", "/claims", whose="all" if all else None), _listing)
+
+
+@commands.command
+def status(pr: PullArgument = None, /, *, options: Options = NO_OPTIONS) -> None:
+    """Show a pull request's owner, verdict, open feedback and held comments."""
+    api = Api(options)
+    show(options, api.call("GET", one_target(api, pr).path), _status)
+
+
+@commands.command
+def reply(
+    *words: Annotated[str, Parameter(name="[PR] TEXT", help="The text; - reads it from standard input.")],
+    to: str | None = None,
+    options: Options = NO_OPTIONS,
+) -> None:
+    """Answer through the App.
+
+    Parameters
+    ----------
+    to
+        The id of a thread, comment or finding. Left out, the reply goes to the conversation.
+    """
+    if len(words) not in (1, 2):
+        raise Failure('Write: headway pr reply [PR] [--to ID] "TEXT"')
+    api = Api(options)
+    target = one_target(api, words[0] if len(words) == 2 else None)
+    text = sys.stdin.buffer.read().decode("utf-8-sig", errors="replace") if words[-1] == "-" else words[-1]
+    show(options, api.call("POST", f"{target.path}/replies", body=text, to=to), lambda done: _done("Replied.", done))
+
+
+@commands.command
+def resolve_comments(pr: PullArgument = None, /, *ids: str, options: Options = NO_OPTIONS) -> None:
+    """Resolve people's threads.
+
+    Parameters
+    ----------
+    ids
+        Left out: every thread that you were sent, and that has not grown since.
+    """
+    api = Api(options)
+    resolved = api.call("POST", f"{one_target(api, pr).path}/resolutions", ids=ids)
+    show(options, resolved, lambda done: _done(f"Threads resolved: {done['count']}.", done))
+
+
+@commands.command
+def forward(pr: PullArgument = None, /, *ids: str, options: Options = NO_OPTIONS) -> None:
+    """Let held comments and withheld findings through to the worker. Needs the admin token.
+
+    Parameters
+    ----------
+    ids
+        Left out: all.
+    """
+    api = Api(options)
+    forwarded = api.call("POST", f"{one_target(api, pr).path}/forward", ids=ids)
+    show(options, forwarded, lambda done: f"Forwarded: {done['count']}.")
+
+
+@commands.command
+def dismiss(pr: str, id: str, /, *reason: str, options: Options = NO_OPTIONS) -> None:
+    """Rule a finding out, for a reason. Needs the admin token, or a worker's that has the right."""
+    api = Api(options)
+    path = f"{one_target(api, pr).path}/findings/{quote(id, safe='')}/dismissal"
+    show(
+        options, api.call("POST", path, reason=" ".join(reason)), lambda pull: f"Dismissed. Verdict: {pull['verdict']}."
+    )
+
+
+def _done(words: str, done: dict[str, Any]) -> str:
+    return "GitHub has not taken it yet. Headway goes on trying, so do not repeat it." if done["pending"] else words
+
+
+def _listing(pulls: list[dict[str, Any]]) -> str:
+    rows = ((name_of(one), one["owner"], one["head_sha"][:7], one["verdict"], cut(one["title"], 60)) for one in pulls)
+    return table(["PULL REQUEST", "OWNER", "HEAD", "VERDICT", "TITLE"], rows, empty="No claims.")
+
+
+def _status(pull: dict[str, Any]) -> str:
+    lines = [
+        f"{name_of(pull)} ({pull['state']}): {pull['title']}",
+        f"Head     {pull['head_sha']}",
+        f"Owner    {pull['owner'] or 'nobody'}",
+        f"Verdict  {pull['verdict']}",
+        *([pull["problem"]] if pull["problem"] else []),
+    ]
+    if pull["items"]:
+        rows = (
+            (
+                one["id"],
+                one["kind"],
+                one["path"] and f"{one['path']}:{one['line'] or ''}",
+                cut(one["remarks"][0]["body"], 70),
+            )
+            for one in pull["items"]
+        )
+        lines += ["", table(["OPEN", "KIND", "PLACE", "BEGINS"], rows, empty="")]
+    if pull["held"]:
+        held = ((one["id"], one["author"], one["url"], cut(one["body"], 70)) for one in pull["held"])
+        lines += ["", table(["HELD", "AUTHOR", "LINK", "BEGINS"], held, empty="")]
+    if pull["withheld_findings"]:
+        lines += ["", f"Findings withheld from the worker: {pull['withheld_findings']}"]
+    if pull["held"] or pull["withheld_findings"]:
+        lines += ["", "A maintainer lets these through by commenting `/headway forward`."]
+    return "\n".join(lines)

@@ -1,0 +1,84 @@
+"""Works out which pull requests a command means."""
+
+import re
+import subprocess
+from typing import Annotated, NamedTuple
+
+from cyclopts import Parameter
+
+from headway_cli.client.api import Api
+from headway_cli.failure import Failure
+
+PullArgument = Annotated[
+    str | None,
+    Parameter(help="A URL, OWNER/NAME#12 or a number. Left out: your claims, or else the current branch's."),
+]
+
+_NAME = r"[A-Za-z0-9_-]+/[A-Za-z0-9._-]+"
+_PULL = re.compile(rf"(?:https?://[^/]+/({_NAME})/pull/|({_NAME})#|#?)([1-9][0-9]{{0,8}})(?:[/?#].*)?")
+_REMOTE = re.compile(rf"^(\S+)\t.*[:/]({_NAME}?)(?:\.git)?/? \(fetch\)", re.MULTILINE)
+
+
+class Target(NamedTuple):
+    repository: str
+    number: int
+
+    @property
+    def path(self) -> str:
+        return f"/repos/{self.repository}/pulls/{self.number}"
+
+
+def targets(api: Api, text: str | None, *, use_claims: bool = True) -> list[Target]:
+    if text is not None:
+        return [_named(api, text)]
+    owned = _targets(api.call("GET", "/claims", whose="own")) if use_claims else []
+    return owned or [_of_current_branch(api)]
+
+
+def one_target(api: Api, text: str | None) -> Target:
+    """Of several claims, the current branch's."""
+    found = targets(api, text)
+    return found[0] if len(found) == 1 else _of_current_branch(api)
+
+
+def _named(api: Api, text: str) -> Target:
+    if not (parts := _PULL.fullmatch(text.strip())):
+        raise Failure(f"{text!r} is no pull request. Give a URL, OWNER/NAME#12 or a number.")
+    if repository := parts[1] or parts[2]:
+        return Target(repository, int(parts[3]))
+    return _targets(api.call("GET", "/pulls/find", remotes=_remotes(), number=parts[3]))[0]
+
+
+def _of_current_branch(api: Api) -> Target:
+    if not (branch := _git("symbolic-ref", "--quiet", "--short", "HEAD")):
+        raise Failure("Name the pull request: no branch is checked out here.")
+    # A branch can be pushed under another name. Its upstream may just as well be the one that it started from.
+    upstream = _git("config", f"branch.{branch}.merge").removeprefix("refs/heads/")
+    is_pushed_there = upstream and _git("rev-parse", "@{upstream}") == _git("rev-parse", "HEAD")
+    for name in dict.fromkeys([branch, upstream] if is_pushed_there else [branch]):
+        match _targets(api.call("GET", "/pulls/find", remotes=_remotes(), branch=name)):
+            case [target]:
+                return target
+            case [_, _, *_]:
+                raise Failure(f"Several open pull requests come from a branch named {name}. Name one.")
+    raise Failure(f"The branch {branch} has no open pull request. Open one, or name one.")
+
+
+def _remotes() -> str:
+    """Pull requests from a fork live upstream."""
+    remotes = sorted(
+        _REMOTE.findall(_git("remote", "--verbose")), key=lambda one: (one[0] != "upstream", one[0] != "origin")
+    )
+    return ",".join(name for _, name in remotes)
+
+
+def _targets(pulls: list[dict[str, str]]) -> list[Target]:
+    return [Target(pull["repository"], int(pull["number"])) for pull in pulls]
+
+
+def _git(*arguments: str) -> str:
+    """Empty outside a repository."""
+    try:
+        return subprocess.run(["git", *arguments], capture_output=True, errors="replace", check=False).stdout.strip()
+    except FileNotFoundError:
+        return ""

@@ -1,0 +1,110 @@
+"""`headway worker`."""
+
+from typing import Any
+from urllib.parse import quote
+
+from cyclopts import App
+
+from headway_cli.client.api import NO_OPTIONS, Api, Options
+from headway_cli.client.output import show, table, when
+from headway_cli.failure import Failure
+
+commands = App(name="worker", help="Add, list and remove the agents that own pull requests.")
+
+
+@commands.command
+def add(
+    name: str,
+    /,
+    *,
+    repo: list[str] | None = None,
+    login: str | None = None,
+    shared_login: str | None = None,
+    can_dismiss: bool = False,
+    callback: str | None = None,
+    options: Options = NO_OPTIONS,
+) -> None:
+    """Add a worker and print its token, this once. Needs the admin token.
+
+    Parameters
+    ----------
+    name
+        What to call it.
+    repo
+        An OWNER/NAME that the token is good for; repeat it for more. Left out, it is good for all.
+    login
+        The worker's own GitHub login. Its comments are not sent back to it.
+    shared_login
+        A person's GitHub login that the worker uses too.
+    can_dismiss
+        Give it the right to dismiss findings.
+    callback
+        Post its messages to this URL.
+    """
+    if login and shared_login:
+        raise Failure("Give --login or --shared-login, not both.")
+    added = Api(options).call(
+        "POST",
+        "/workers",
+        name=name,
+        repositories=repo,
+        rights=["dismiss"] if can_dismiss else [],
+        login=login or shared_login,
+        shares_login=bool(shared_login),
+        callback_url=callback,
+    )
+    show(options, added, _added)
+
+
+@commands.command
+def ls(*, options: Options = NO_OPTIONS) -> None:
+    """List the workers."""
+    show(options, Api(options).call("GET", "/workers"), _listing)
+
+
+@commands.command
+def rm(name: str, /, *, options: Options = NO_OPTIONS) -> None:
+    """Revoke a worker's token and release its claims. Needs the admin token."""
+    Api(options).call("DELETE", f"/workers/{quote(name, safe='')}")
+    show(options, {"name": name}, lambda _: f"Removed {name}.")
+
+
+@commands.command
+def busy(*, options: Options = NO_OPTIONS) -> None:
+    """Hold automatic reviews back while you work. Repeat it every few minutes."""
+    _report("busy", options)
+
+
+@commands.command
+def idle(*, options: Options = NO_OPTIONS) -> None:
+    """Let automatic reviews go ahead."""
+    _report("idle", options)
+
+
+def _report(state: str, options: Options) -> None:
+    show(options, Api(options).call("PUT", "/worker/state", state=state), lambda one: f"{one['name']} is {state}.")
+
+
+def _added(worker: dict[str, Any]) -> str:
+    scope = ", ".join(worker["repositories"] or ["all repositories"])
+    lines = [f"Added {worker['name']}, for {scope}. This is not shown again:", "", f"  HEADWAY_TOKEN={worker['token']}"]
+    if worker["callback_secret"]:
+        lines.append(f"  Callbacks are signed with {worker['callback_secret']}")
+    return "\n".join(lines)
+
+
+def _listing(workers: list[dict[str, Any]]) -> str:
+    rows = (
+        (
+            one["name"],
+            one["state"],
+            when(one["last_seen_at"]),
+            ", ".join(one["repositories"] or ["all"]),
+            ", ".join(one["claims"]),
+            f"{one['open_messages']} ({one['failed_messages']} failed)"
+            if one["failed_messages"]
+            else one["open_messages"],
+        )
+        for one in workers
+    )
+    return table(["NAME", "STATE", "LAST SEEN", "REPOSITORIES", "CLAIMS", "MESSAGES"], rows, empty="No workers.")

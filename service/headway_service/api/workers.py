@@ -1,0 +1,85 @@
+"""Workers and their tokens."""
+
+from typing import Literal
+
+from flask import abort
+from pydantic import Field, HttpUrl
+
+from headway.actions import workers as actions
+from headway.actions.rights import Unknown, require
+from headway.model.actor import Right
+from headway.store.workers import WorkerRow, workers
+from headway.views import Worker, worker_view
+from headway_service.api.call import Call
+from headway_service.api.routing import Input, route
+
+
+class NewWorker(Input):
+    name: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$")
+    repositories: list[str] | None = Field(default=None, min_length=1, max_length=1000)
+    """As `owner/name`. Left out, the token is good for all."""
+    rights: list[Literal["dismiss"]] = Field(default_factory=list)
+    login: str | None = Field(default=None, pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,99}(\[bot\])?$")
+    shares_login: bool = False
+    """The login is a person's too."""
+    callback_url: HttpUrl | None = None
+
+
+class AddedWorker(Worker):
+    token: str
+    callback_secret: str | None
+
+
+class Report(Input):
+    state: Literal["busy", "idle"]
+
+
+@route("POST", "/workers")
+def add_worker(call: Call, body: NewWorker) -> AddedWorker:
+    """Add a worker. Its token and callback secret are shown this once. For the admin."""
+    require(call.actor, Right.ADMINISTER)
+    if body.shares_login and not body.login:
+        abort(400, "login: a shared login needs its name.")
+    with call.runtime.database.write() as tx:
+        try:
+            ids = body.repositories and {call.repository(tx, name).id for name in body.repositories}
+        except Unknown as unknown:
+            abort(400, f"repositories: {unknown}")
+        worker, token = actions.add_worker(
+            tx,
+            call.actor,
+            body.name,
+            repository_ids=sorted(ids) if ids else None,
+            rights=[Right(right) for right in body.rights],
+            login=body.login,
+            shares_login=body.shares_login,
+            callback_url=str(body.callback_url) if body.callback_url else None,
+        )
+        return AddedWorker(**dict(worker_view(tx, worker)), token=token, callback_secret=worker.callback_secret)
+
+
+@route("GET", "/workers")
+def list_workers(call: Call) -> list[Worker]:
+    """Every worker for the admin, and itself for a worker."""
+    with call.runtime.database.read() as session:
+        return [worker_view(session, row) for row in ([call.worker] if call.worker else workers(session))]
+
+
+@route("DELETE", "/workers/<worker>")
+def remove_worker(call: Call, worker: str) -> None:
+    """Revoke its token and release its claims. For the admin."""
+    with call.runtime.database.write() as tx:
+        actions.remove_worker(tx, call.actor, worker)
+
+
+@route("PUT", "/worker/state")
+def report_state(call: Call, body: Report) -> Worker:
+    """Automatic reviews wait while the worker is busy. That runs out unless it is reported again."""
+    worker_id = call.require_worker().id
+    with call.runtime.database.write() as tx:
+        worker = tx.get_one(WorkerRow, worker_id, with_for_update={"key_share": True})
+        if body.state == "busy":
+            actions.report_busy(tx, worker, call.runtime.settings.busy_seconds)
+        else:
+            actions.report_idle(tx, worker)
+        return worker_view(tx, worker)
