@@ -26,11 +26,11 @@ _WARM_UP_SECONDS = 0.3
 
 
 def measure(quick: bool) -> Iterator[Figure]:
-    rounds, seconds = (1, 2) if quick else (5, 3)
+    rounds, seconds = (1, 3) if quick else (3, 10)  # longer than rereads are put off in a flood
     # In this process the senders would wait for the simulator, which holds the same GIL.
     with running_workload(files=3) as workload, ProcessPoolExecutor(1, get_context("spawn")) as sender:
         service, secret = workload.stage.service, workload.stage.app.webhook_secret or ""
-        bodies = _payloads(workload)
+        bodies = payloads(workload)
 
         def burst_to(server: Service, seconds: float) -> Burst:
             burst = sender.submit(send_burst, server.port, WEBHOOK_PATH, EVENT, bodies, secret, seconds).result()
@@ -56,7 +56,7 @@ def measure(quick: bool) -> Iterator[Figure]:
     yield Figure("intake_ratio", "Stored against signature only", ratio, RATIO, at_least=SMALLEST_RATIO)
 
 
-def _payloads(workload: Workload) -> list[bytes]:
+def payloads(workload: Workload) -> list[bytes]:
     """What the simulator sent for new pull requests, whose descriptions make up the size."""
 
     def opened(description: str) -> bytes:

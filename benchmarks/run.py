@@ -9,7 +9,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))  # for `benchmarks` and `tests.support`
 
-from benchmarks import intake, memory, prompts, reviews, startup
+from benchmarks import feedback, intake, memory, prompts, reviews, startup
 from benchmarks.figures import Figure, print_table
 
 Topic = Callable[[bool], Iterable[Figure]]  # it is told whether to be quick
@@ -19,6 +19,7 @@ TOPICS: list[tuple[str, Topic]] = [
     ("reviews-rq", reviews.on_postgresql_with_rq),
     ("prompts", prompts.measure),
     ("intake", intake.measure),
+    ("feedback", feedback.measure),
     ("startup", startup.measure),
     ("memory", memory.measure),
 ]

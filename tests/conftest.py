@@ -11,6 +11,7 @@ from headway_cli.demo.stage import open_stage
 from tests.support import servers
 from tests.support.model import ScriptedModel
 from tests.support.story import Repo, numbered
+from tests.support.worker import Worker, admin_of
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -64,9 +65,11 @@ def operator_config(endpoint, script):
             "responses": {**builtin, "model": "openai:gpt-4o", "api_key_env": "MODEL_KEY"},
             "command": command,
             "unconfined": {**command, "sandbox": "none"},
+            "outside": {"harness": "external"},
             "static": {"harness": "static"},
         },
         "defaults": {"reviewers": ["main"]},
+        "allowed_models": ["openai-chat:o*"],
     }
 
 
@@ -143,6 +146,17 @@ def repo(new_repo):
 def pull(repo):
     """Changes lines 10 and 40 of `app.py`, so its hunks are lines 7 to 13 and 37 to 43."""
     return repo.open({"app.py": numbered(60, l10="total = count + 1", l40="share = total / count")})
+
+
+@pytest.fixture
+def worker(pull):
+    """It has claimed `pull`."""
+    return Worker(pull.repo).claim(pull)
+
+
+@pytest.fixture
+def admin(stage):
+    return admin_of(stage)
 
 
 def pytest_addoption(parser):

@@ -1,12 +1,12 @@
 """A service with no App yet, beside a simulated GitHub."""
 
-import os
 import re
 from contextlib import ExitStack
 from dataclasses import dataclass
 
 import pytest
 
+from headway.process import inherited
 from headway_cli.demo.service import Service
 from headway_cli.demo.stage import Stage, person_on
 from headway_simulator import Simulator
@@ -32,7 +32,7 @@ class Newcomer:
 @pytest.fixture
 def bare_environment(tmp_path):
     """No key of the machine's reaches a child, and neither does its own installation."""
-    return {"PATH": os.environ["PATH"], "HOME": str(tmp_path), "HEADWAY_DATA_DIR": str(tmp_path / "data")}
+    return {**inherited("PATH", "PYTHONPATH"), "HOME": str(tmp_path), "HEADWAY_DATA_DIR": str(tmp_path / "data")}
 
 
 @pytest.fixture

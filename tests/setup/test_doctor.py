@@ -9,7 +9,6 @@ import pytest
 
 from headway.github.permissions import EVENTS, PERMISSIONS
 from headway.store import schema
-from headway.store.database import open_engine
 from headway_cli.demo.service import free_port
 from headway_cli.doctor.command import doctor
 from headway_simulator import Simulator
@@ -32,9 +31,7 @@ class Installation:
             HEADWAY_PRIVATE_KEY=self.app.private_key,
             HEADWAY_WEBHOOK_SECRET=self.app.webhook_secret,
         )
-        engine = open_engine(f"sqlite:///{self.database}")
-        schema.migrate(engine)
-        engine.dispose()
+        schema.migrate(f"sqlite:///{self.database}")
 
     def set(self, **variables):
         for name, value in variables.items():

@@ -1,8 +1,11 @@
 """The service stops, or is killed, in the middle of its work."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from tests.support.story import finding, numbered
+from tests.support.worker import Worker, admin_of
 
 SHORT_LEASE = {"HEADWAY_LEASE_SECONDS": "1"}
 
@@ -48,3 +51,19 @@ def test_an_acknowledged_click_and_a_comment_from_the_downtime_are_both_carried_
     stage.service.start()
     pull.repo.settle()
     assert (len(model.requests), len(pull.answers)) == (2, 1)
+
+
+def test_a_waiting_command_outlasts_a_restart_and_does_not_hold_it_up(own_stage, repo_on):
+    stage = own_stage()
+    pull = repo_on(stage).open({"app.py": numbered(61)})
+    worker = Worker(pull.repo)
+    with ThreadPoolExecutor() as pool:
+        waiting = pool.submit(worker.ask, "feedback", "wait", "--timeout", 50)
+        pull.repo.wait_for(lambda: admin_of(stage).call("GET", "/workers")[0]["last_seen_at"])
+        processes = list(stage.service.processes)
+        stage.service.stop()
+        assert {process.returncode for process in processes} == {0}
+        stage.service.start()
+        worker.claim(pull)
+        pull.comment("Welcome back")
+        assert "Welcome back" in waiting.result()["text"]

@@ -141,6 +141,10 @@ class Pull:
         place = {"commit_id": self.head, "path": path, "line": line, "side": "RIGHT"}
         return self.act("POST", f"pulls/{self.number}/comments", by, settle, body=body, **place)
 
+    def judge(self, event, body="", by=None):
+        """A person's review: APPROVE, REQUEST_CHANGES or COMMENT."""
+        return self.act("POST", f"pulls/{self.number}/reviews", by, event=event, **({"body": body} if body else {}))
+
     def reply(self, comment, body, by=None, settle=True):
         return self.act("POST", f"pulls/{self.number}/comments/{comment['id']}/replies", by, settle, body=body)
 
