@@ -8,7 +8,7 @@ run: .venv/product
 	$(BIN)/headway serve $(ARGS)
 
 demo: .venv/product
-	$(BIN)/headway demo --once $(ARGS)
+	$(BIN)/headway demo $(if $(ARGS),--once $(ARGS),--story)
 
 test: .venv/tools
 	$(BIN)/pytest --numprocesses=auto $(ARGS)

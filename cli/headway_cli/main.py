@@ -3,7 +3,7 @@
 import os
 import sys
 
-from cyclopts import App, Parameter
+from cyclopts import App, CycloptsError, Parameter
 
 from headway_cli.failure import Failure
 
@@ -19,7 +19,7 @@ app.command("headway_cli.operate:runner", name="runner", help="Carry out jobs fr
 app.command("headway_cli.operate:migrate", name="migrate", help="Bring the database up to date.")
 app.command("headway_cli.doctor.command:doctor", name="doctor", help="Find what keeps the service from working.")
 app.command("headway_cli.client.worker:commands", name="worker", help="Add, list and remove workers.")
-app.command("headway_cli.client.pr:commands", name="pr", help="Claim pull requests, and answer on them.")
+app.command("headway_cli.client.pr:commands", name="pr", help="Claim, answer on and merge pull requests.")
 app.command("headway_cli.client.feedback:commands", name="feedback", help="Get a worker's messages.")
 app.command("headway_cli.client.review:commands", name="review", help="Ask for reviews, and wait for them.")
 app.command("headway_cli.config_commands:commands", name="config", help="Check a configuration file.")
@@ -28,7 +28,10 @@ app.command("headway_cli.demo.command:demo", name="demo", help="Watch a review o
 
 def main() -> None:
     try:
-        sys.exit(app())
+        sys.exit(app(print_error=False, exit_on_error=False))
+    except CycloptsError as error:
+        print(" ".join(str(error).split()), file=sys.stderr)
+        sys.exit(2)
     except Failure as failure:
         print(failure, file=sys.stderr)
         sys.exit(failure.status)

@@ -52,13 +52,7 @@ def serve(
     runtime.start_listening()
     app = create_app(runtime)
     with jobs_running(runtime, is_runner=False):
-        serve_forever(
-            app,
-            host,
-            port,
-            on_ready=lambda: _greet(runtime, host, port, setup_link(app)),
-            on_stopping=runtime.begin_stopping,
-        )
+        serve_forever(app, host, port, on_ready=lambda: _greet(runtime, host, port, setup_link(app)))
     _exit_now()
 
 

@@ -12,12 +12,14 @@ from headway.config.settings import Settings
 from headway.model.actor import Right
 from headway.model.feedback import FailedCheck, Item, Kind
 from headway.model.finding import Finding, FindingStatus, Severity
+from headway.model.merging import Reason
 from headway.model.review import Coverage, Origin, PassState, Usage, Verdict
 from headway.render.messages import render_message
 from headway.store.findings import finding_rows
 from headway.store.messages import MessageRow, MessageState, open_messages
 from headway.store.observations import hearing_of, open_items_of
 from headway.store.passes import PassRow
+from headway.store.readiness import reasons_of
 from headway.store.repositories import RepositoryRow
 from headway.store.standing import standing_of
 from headway.store.subjects import PullRow
@@ -36,6 +38,7 @@ class OnPull(View):
 class Pull(OnPull):
     url: str
     title: str
+    """Empty for a stranger's pull request, until a maintainer has asked for its review."""
     head_sha: str
     state: Literal["open", "closed", "merged"]
     owner: str | None
@@ -56,6 +59,7 @@ class FindingView(View):
     path: str | None
     line: int | None
     code: str
+    suggestion: str | None
 
 
 class PassView(OnPull):
@@ -69,6 +73,8 @@ class PassView(OnPull):
     requested_by: str | None
     requested_at: datetime
     ended_at: datetime | None
+    carried_from: str | None
+    """The head that was really read, if this pass only took its verdict over."""
     note: str
     """Progress while it runs, and the cause if it failed or was cancelled."""
 
@@ -89,6 +95,11 @@ class Held(View):
 
 
 class PullStatus(Pull):
+    ready: bool
+    reasons: list[Reason]
+    """Everything that stands in the way of a merge."""
+    excuse: str | None
+    """Why it needs no review, if it needs none."""
     problem: str | None
     passes: list[PassView]
     """The passes on the present change."""
@@ -146,7 +157,7 @@ def pull_view(session: Session, pull: PullRow) -> Pull:
     return Pull(
         **dict(_on(session, pull.id)),
         url=pull.url,
-        title=pull.purpose.title,
+        title=pull.purpose.title if pull.author_is_trusted or pull.is_vouched_for else "",
         head_sha=pull.head,
         state="open" if pull.is_open else "merged" if pull.is_merged else "closed",
         owner=claim.worker.name if claim else None,
@@ -159,8 +170,12 @@ def status_view(session: Session, pull: PullRow, *, for_worker: bool) -> PullSta
     """A worker is told that comments are held, and not what they say."""
     standing, claim = standing_of(session, pull), claim_on(session, pull.id)
     ledger = claim.ledger.get(Kind.FEEDBACK, {}) if claim else {}
+    reasons = reasons_of(session, pull)
     return PullStatus(
         **dict(pull_view(session, pull)),
+        ready=not reasons,
+        reasons=reasons,
+        excuse=pull.excuse,
         problem=standing.problem,
         passes=[pass_view(session, session.get_one(PassRow, one.id)) for one in standing.passes],
         items=[one.item for one in open_items_of(session, pull, ledger)],
@@ -173,7 +188,7 @@ def status_view(session: Session, pull: PullRow, *, for_worker: bool) -> PullSta
 
 
 def pass_view(session: Session, row: PassRow) -> PassView:
-    same = ("id", "reviewer", "harness", "model", "state", "origin", "requested_by", "note")
+    same = ("id", "reviewer", "harness", "model", "state", "origin", "requested_by", "note", "carried_from")
     return PassView(
         **dict(_on(session, row.subject_id)),
         **{name: getattr(row, name) for name in same},
@@ -184,7 +199,7 @@ def pass_view(session: Session, row: PassRow) -> PassView:
 
 
 def pass_details(session: Session, row: PassRow, *, for_worker: bool) -> PassDetails:
-    same = ("id", "reviewer", "severity", "required", "status", "title", "body")
+    same = ("id", "reviewer", "severity", "required", "status", "title", "body", "suggestion")
     rows = [one for one in finding_rows(session, row.subject_id) if not (for_worker and one.is_withheld)]
     findings = [
         FindingView(

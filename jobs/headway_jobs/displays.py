@@ -1,60 +1,23 @@
-"""Keeps the check run and the summary comment in line with the present state, writing only what differs."""
+"""Keeps what is edited in place, such as the summary comment, in line with the present state."""
 
 import hashlib
 from collections.abc import Callable
 from functools import partial
 
 import structlog
-from sqlalchemy.orm import Session
 
 from headway.github.errors import Rejected
-from headway.model.posts import REVIEW_CHECK, CheckReport, Reply, marked
+from headway.model.posts import Reply, marked
 from headway.model.review import PassState, Verdict
-from headway.render.standing import SUPERSEDED, render_check, render_summary
-from headway.rules.verdicts import badness
+from headway.render.standing import render_summary
 from headway.store.passes import passes_of
-from headway.store.posts import DisplayRow, check_key, new_mark, summary_key
+from headway.store.posts import DisplayRow, new_mark, summary_key
 from headway.store.standing import standing_of
-from headway.store.subjects import PullRow, open_pulls
+from headway.store.subjects import PullRow
 from headway_jobs.job import Job
 from headway_jobs.unknown_outcome import find_earlier_write
 
 log = structlog.get_logger()
-
-
-def write_check(job: Job, repository_id: int, sha: str) -> None:
-    key = check_key(repository_id, sha, REVIEW_CHECK)
-    with job.read() as session:
-        repository = job.repository(session, repository_id)
-        display = session.get(DisplayRow, key)
-        report = _check_report(
-            session, open_pulls(session, repository_id, head=sha), display, job.runtime.web_url(repository)
-        )
-    if report is None:
-        return
-    github = job.runtime.github(repository)
-    _show(
-        job,
-        display or DisplayRow(key=key),
-        repr(report),
-        is_final=report.status == "completed",
-        create=lambda mark: github.create_check(sha, REVIEW_CHECK, mark, report),
-        update=lambda check_id, _: github.update_check(check_id, report),
-        find=lambda mark: github.find_check(sha, REVIEW_CHECK, mark, job.app.registration.slug),
-    )
-
-
-def _check_report(session: Session, pulls: list[PullRow], display: DisplayRow | None, url: str) -> CheckReport | None:
-    """A check run belongs to a commit, so it shows the worst among the pull requests that have that head."""
-    if not pulls:
-        return SUPERSEDED if display and not (display.is_final and display.digest) else None
-    if display is None and not any(pull.asked_head == pull.head for pull in pulls):
-        return None
-    counted = [pull for pull in pulls if pull.is_admitted] or pulls
-    standings = {pull.number: standing_of(session, pull) for pull in counted}
-    worst = max(standings, key=lambda number: badness(standings[number].verdict))
-    shared = f"Several pull requests have this head, and this is the state of #{worst}.\n\n" if len(counted) > 1 else ""
-    return render_check(standings[worst], url, shared)
 
 
 def write_summary(job: Job, subject_id: int) -> None:
@@ -70,7 +33,7 @@ def write_summary(job: Job, subject_id: int) -> None:
     body = render_summary(standing, pull.head, description, job.runtime.web_url(repository))
     github = job.runtime.github(repository)
     try:
-        _show(
+        show(
             job,
             display or DisplayRow(key=summary_key(subject_id)),
             body,
@@ -82,7 +45,7 @@ def write_summary(job: Job, subject_id: int) -> None:
         log.warning("GitHub refused the summary", cause=str(rejection))
 
 
-def _show(
+def show(
     job: Job,
     display: DisplayRow,
     content: str,

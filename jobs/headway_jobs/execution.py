@@ -16,7 +16,7 @@ from headway.rules.secrets import redact
 from headway.runtime import Runtime
 from headway.store import tasks
 from headway.store.tasks import Lease, LeaseLost
-from headway_jobs import deliver, displays, posts, review, sweep, sync
+from headway_jobs import checks, deliver, displays, merge, posts, review, sweep, sync
 from headway_jobs.job import Job, Pointless, PutOff
 
 JOBS: dict[Task, Callable[..., None]] = {
@@ -27,10 +27,11 @@ JOBS: dict[Task, Callable[..., None]] = {
     Task.SYNC: sync.sync,
     Task.RESYNC: sync.resync,
     Task.COMMIT: sync.route_to_pulls,
+    Task.QUEUE: merge.follow_queue,
     Task.REVIEW: review.run_pass,
     Task.EXPIRE: review.expire_pass,
     Task.POST: posts.send_posts,
-    Task.CHECK: displays.write_check,
+    Task.CHECK: checks.write_checks,
     Task.SUMMARY: displays.write_summary,
     Task.MESSAGES: deliver.refresh,
     Task.FAILURES: deliver.read_failures,

@@ -1,11 +1,16 @@
 """Reads a pull request's policy and change from the mirror."""
 
+from collections.abc import Sequence
+from contextlib import suppress
+
 from headway.actions.track import Groundwork
 from headway.config.operator import OperatorConfig
 from headway.config.policy import POLICY_FILES
 from headway.config.yaml_file import ConfigError
 from headway.git.mirror import Mirror
-from headway.git.repository import UnrelatedHistories
+from headway.git.replay import is_same_change
+from headway.git.repository import GitError, UnrelatedHistories
+from headway.model.review import PassState, ReviewPass
 from headway.model.snapshot import Branch, Snapshot
 from headway.render.markdown import fenced
 
@@ -30,7 +35,7 @@ def lay_groundwork(mirror: Mirror, config: OperatorConfig, snapshot: Snapshot, i
             f"`headway config check` tests the file.\n\n{fenced(str(error))}"
         )
     if not is_wanted:
-        if not policy.auto_review:
+        if not (policy.auto_review or policy.is_gated):
             return Groundwork(policy, None, problem)
         mirror.require(commits)
     try:
@@ -39,3 +44,22 @@ def lay_groundwork(mirror: Mirror, config: OperatorConfig, snapshot: Snapshot, i
         return Groundwork(
             policy, None, "The head and the base have no commit in common. Rebase the branch on its base."
         )
+
+
+def passes_to_carry(
+    mirror: Mirror, snapshot: Snapshot, ground: Groundwork, passes: Sequence[ReviewPass]
+) -> list[ReviewPass]:
+    """The required reviewers' last verdicts, if the new change is provably the one that they were given on."""
+    if not (ground.change and ground.policy and ground.policy.carries_verdicts) or ground.problem:
+        return []
+    latest = {one.reviewer: one for one in passes if one.state is PassState.FINISHED}
+    carried = [
+        one for name, one in latest.items() if name in ground.policy.reviewers and one.filters == ground.policy.filters
+    ]
+    changes = {one.change for one in carried}
+    if len(changes) != 1 or changes == {ground.change} or len(carried) < len(ground.policy.reviewers):
+        return []
+    [earlier] = changes
+    with suppress(GitError):  # another runner may have done that review
+        mirror.require({f"reviewed/{snapshot.glance.number}": earlier.head})
+    return carried if is_same_change(mirror, earlier, ground.change, snapshot.glance.base.tip) else []

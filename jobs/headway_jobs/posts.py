@@ -12,7 +12,7 @@ from headway.github.errors import Rejected
 from headway.github.repository import RepositoryClient
 from headway.model.diff import Side
 from headway.model.finding import Finding, FindingStatus
-from headway.model.posts import Reaction, Reply, Resolution, ReviewPost, marked
+from headway.model.posts import BranchDeletion, Reaction, Reply, Resolution, ReviewPost, marked
 from headway.model.tasks import Task
 from headway.render.markdown import code
 from headway.render.review import render_review
@@ -43,10 +43,12 @@ def send_posts(job: Job, subject_id: int) -> None:
 
 def _send(job: Job, github: RepositoryClient, pull: PullRow, row: PostRow) -> None:
     match post := row.post:
-        case Reaction():  # GitHub itself makes these two safe to repeat
+        case Reaction():  # GitHub itself makes these three safe to repeat
             github.react(post)
         case Resolution():
             github.resolve(post)
+        case BranchDeletion():
+            github.delete_branch(post.branch)
         case Reply():
             look = partial(github.find_reply, pull.number, row.mark, job.own_login, in_thread=bool(post.thread_start))
             _once(

@@ -10,6 +10,7 @@ import structlog
 
 from headway.actions.passes import begin_pass, fail_pass, finish_pass, lock_active_pass, reviewers_of
 from headway.actions.publish import show_standing
+from headway.config.policy import Policy
 from headway.config.reviewers import Reviewer
 from headway.git.mirror import Mirror
 from headway.git.repository import GitError
@@ -21,7 +22,7 @@ from headway.model.finding import Finding, FindingStatus
 from headway.model.review import PassState, ReviewFailed, ReviewPass
 from headway.process import Cancelled, DeadlinePassed, Leash
 from headway.review.answer import Answer
-from headway.review.engine import Brief, review
+from headway.review.engine import Brief, carry_over, review
 from headway.rules.secrets import redact
 from headway.store.findings import findings_of, findings_on_same_commits
 from headway.store.passes import PassRow, passes_of, state_of
@@ -53,7 +54,10 @@ def run_pass(job: Job, pass_id: int) -> None:
         brief, inherited = _brief(job, repository, pull, row, reviewer)
         leash = Leash(row.deadline_at or 0, partial(_is_called_off, job, pass_id))
         leash.check()
-        outcome = review(brief, make_harness, leash, _progress_reporter(job, pass_id))
+        if row.carried_from and brief.earlier:
+            outcome = carry_over(brief, brief.earlier)
+        else:
+            outcome = review(brief, make_harness, leash, _progress_reporter(job, pass_id))
     except Cancelled:
         if job.runtime.stopping.is_set():
             raise PutOff(0) from None
@@ -106,13 +110,14 @@ def _brief(
     with job.read() as session:
         known = findings_of(session, pull.id)
         others = findings_on_same_commits(session, pull, commits, change.code)
-        earlier = None if row.rerun else _last_full_pass(passes_of(session, pull.id), row)
+        earlier = _pass_to_build_on(passes_of(session, pull.id), row, pull.policy)
     known_ids = {finding.id for finding in known}
     inherited = [
         replace(finding, status=FindingStatus.OPEN, recurrences=0)
         for finding in {one.id: one for one in others if one.id not in known_ids}.values()
     ]
     _recover_history(mirror, pull, earlier)
+    mirror.keep(f"reviewed/{pull.number}", change.head)
     brief = Brief(
         repository=mirror,
         change=change,
@@ -132,10 +137,15 @@ def _brief(
     return brief, inherited
 
 
-def _last_full_pass(passes: list[ReviewPass], row: PassRow) -> ReviewPass | None:
-    """The reviewer's latest pass that left nothing unread."""
-    own = (one for one in reversed(passes) if (one.reviewer, one.harness) == (row.reviewer, row.harness))
-    return next((one for one in own if one.state is PassState.FINISHED and not one.coverage.unread), None)
+def _pass_to_build_on(passes: list[ReviewPass], row: PassRow, policy: Policy) -> ReviewPass | None:
+    """The reviewer's latest pass that left nothing unread. None has the whole change read."""
+    own = [one for one in reversed(passes) if one.reviewer == row.reviewer and one.state is PassState.FINISHED]
+    if row.carried_from:
+        return own[0]
+    earlier = next((one for one in own if one.harness == row.harness and not one.coverage.unread), None)
+    # Where a rebase carries no verdict, it is this review that must catch a clash with the new base.
+    is_rebased = earlier and earlier.change.base_tree != row.change.base_tree
+    return None if row.rerun or (is_rebased and not policy.carries_verdicts) else earlier
 
 
 def _recover_history(mirror: Mirror, pull: PullRow, earlier: ReviewPass | None) -> None:

@@ -9,7 +9,7 @@ from headway.model.actor import Role
 from headway.model.feedback import Observation
 from headway.model.snapshot import Discussion
 
-_TRUSTED_FOR = 15 * 60  # seconds; commands and new comments always get a fresh look
+_TRUSTED_FOR = 15 * 60  # seconds; commands, new comments and merges always get a fresh look
 
 
 class Roles:

@@ -6,6 +6,8 @@ import structlog
 from sqlalchemy import delete
 
 from headway.actions.track import note_pull
+from headway.config.policy import POLICY_FILES, Policy
+from headway.config.yaml_file import ConfigError
 from headway.git.mirror import Mirror
 from headway.git.repository import GitError, UnrelatedHistories
 from headway.github.errors import GitHubError, Rejected
@@ -104,13 +106,14 @@ def survey(job: Job, repository_id: int) -> None:
             has_label = True
         except Rejected as rejection:
             log.warning("the label could not be created", cause=str(rejection))
+    policy = _read_policy(job, mirror, seen) if seen.pulls else None
     stale = set(known) - {glance.number for glance in seen.pulls}
     untouched = []
     for glance in seen.pulls:
         if pull := known.get(glance.number):
-            if _has_changed(mirror, pull, glance, seen):
+            if _has_changed(mirror, pull, glance, seen) or _has_old_policy(pull, policy):
                 stale.add(glance.number)
-        elif glance.is_labelled or glance.updated_at >= since:
+        elif glance.is_labelled or glance.updated_at >= since or (policy and policy.is_gated):
             stale.add(glance.number)
         else:
             untouched.append(glance)
@@ -119,9 +122,29 @@ def survey(job: Job, repository_id: int) -> None:
         row.full_name, row.has_label = seen.full_name, has_label
         for glance in untouched:
             note_pull(tx, repository_id, glance)
+        for branch in {glance.base.name for glance in seen.pulls if glance.is_queued}:
+            tx.owe(Task.QUEUE, repository_id, branch)
         for number in stale:
             tx.owe(Task.SYNC, repository_id, number)
     mirror.tidy()
+
+
+def _read_policy(job: Job, mirror: Mirror, seen: Survey) -> Policy | None:
+    """None if it is broken or cannot be fetched, which a sync reports."""
+    if seen.default_branch is None:
+        return None
+    try:
+        mirror.require({"default": seen.default_branch.tip})
+        return job.runtime.config.policy_for(seen.full_name, mirror.files(seen.default_branch.tip, POLICY_FILES))
+    except (GitError, ConfigError):
+        return None
+
+
+def _has_old_policy(pull: PullRow, policy: Policy | None) -> bool:
+    """Only where that shows."""
+    if policy is None:
+        return pull.is_attended and pull.problem is None
+    return policy != pull.policy and (policy.is_gated or pull.is_attended or pull.asked_head == pull.head)
 
 
 def _has_changed(mirror: Mirror, pull: PullRow, glance: Glance, seen: Survey) -> bool:

@@ -1,7 +1,6 @@
 """Serves the application with granian, in this one process."""
 
 from collections.abc import Callable
-from typing import Any
 
 from flask import Flask
 from granian.constants import Interfaces
@@ -9,7 +8,7 @@ from granian.log import LogLevels
 from granian.server import MTServer
 
 _MAX_REQUESTS = 2048  # at once; a thread exists only while a request needs it
-_DRAIN_SECONDS = 3
+_SIGNAL_CHECK_SECONDS = 0.5
 
 
 class _OneProcessServer(MTServer):
@@ -18,24 +17,20 @@ class _OneProcessServer(MTServer):
     Its threaded form refuses to start under the GIL, where several workers would gain nothing. We have one.
     """
 
-    on_stopping: Callable[[], None]
-
     def _check_gil(self) -> None:
         pass
 
+    def _serve_loop(self, *_: object) -> None:
+        # A signal that lands on another thread does not end a wait without a limit.
+        while not self.main_loop_interrupt.wait(_SIGNAL_CHECK_SECONDS):
+            pass
+
     def _stop_workers(self) -> None:
-        """Granian would wait without limit, for a long poll or a client that never finishes its request."""
-        self.on_stopping()
-        workers: list[Any] = self.wrks
-        for worker in workers:
-            worker.terminate()
-            worker.join(_DRAIN_SECONDS)
+        """Granian's own stop can hang. Deliveries are better stored than refused while the jobs wind down."""
 
 
-def serve_forever(
-    app: Flask, host: str, port: int, on_ready: Callable[[], None], on_stopping: Callable[[], None] = lambda: None
-) -> None:
-    """Returns after SIGINT or SIGTERM. Its threads may live on, so the caller ends the process."""
+def serve_forever(app: Flask, host: str, port: int, on_ready: Callable[[], None]) -> None:
+    """Returns after SIGINT or SIGTERM. Its threads go on serving, so the caller must end the process."""
     server = _OneProcessServer(
         "headway",
         address=host,
@@ -45,6 +40,5 @@ def serve_forever(
         blocking_threads=_MAX_REQUESTS,
         log_level=LogLevels.error,
     )
-    server.on_stopping = on_stopping
     server.on_startup(on_ready)
     server.serve(target_loader=lambda: app, wrap_loader=False)

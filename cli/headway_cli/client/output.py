@@ -30,3 +30,7 @@ def name_of(pull: dict[str, Any]) -> str:
 
 def when(time: str | None) -> str | None:
     return time and f"{time[:19].replace('T', ' ')}Z"
+
+
+def reason_lines(reasons: Iterable[dict[str, str]]) -> list[str]:
+    return [f"  {reason['code']}: {reason['message']}" for reason in reasons]

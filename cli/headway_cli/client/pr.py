@@ -1,5 +1,6 @@
 """`headway pr`."""
 
+import re
 import sys
 from typing import Annotated, Any
 from urllib.parse import quote
@@ -7,12 +8,16 @@ from urllib.parse import quote
 from cyclopts import App, Parameter
 
 from headway.rules.text import cut
+from headway_cli.client import merge
 from headway_cli.client.api import NO_OPTIONS, Api, Options
-from headway_cli.client.output import name_of, show, table
-from headway_cli.client.pulls import PullArgument, one_target, targets
+from headway_cli.client.output import name_of, reason_lines, show, table
+from headway_cli.client.pulls import PullArgument, is_pull_name, one_target, targets
 from headway_cli.failure import Failure
 
-commands = App(name="pr", help="Claim pull requests, see how they stand, and answer on them.")
+commands = App(name="pr", help="Claim pull requests, see how they stand, answer on them, and merge them.")
+commands.command(merge.merge)
+commands.command(merge.land)
+commands.command(merge.waive)
 
 
 @commands.command
@@ -60,14 +65,16 @@ def ls(*, all: bool = False, options: Options = NO_OPTIONS) -> None:
 
 @commands.command
 def status(pr: PullArgument = None, /, *, options: Options = NO_OPTIONS) -> None:
-    """Show a pull request's owner, verdict, open feedback and held comments."""
+    """Show whether a pull request is ready and why not, with its owner, open feedback and held comments."""
     api = Api(options)
     show(options, api.call("GET", one_target(api, pr).path), _status)
 
 
 @commands.command
 def reply(
-    *words: Annotated[str, Parameter(name="[PR] TEXT", help="The text; - reads it from standard input.")],
+    *words: Annotated[
+        str, Parameter(name="[PR] TEXT", allow_leading_hyphen=True, help="The text; - reads it from standard input.")
+    ],
     to: str | None = None,
     options: Options = NO_OPTIONS,
 ) -> None:
@@ -78,12 +85,16 @@ def reply(
     to
         The id of a thread, comment or finding. Left out, the reply goes to the conversation.
     """
-    if len(words) not in (1, 2):
+    if len(words) not in (1, 2) or is_pull_name(words[-1]) or re.fullmatch(r"--?[a-z-]+", words[-1]):
         raise Failure('Write: headway pr reply [PR] [--to ID] "TEXT"')
     api = Api(options)
     target = one_target(api, words[0] if len(words) == 2 else None)
     text = sys.stdin.buffer.read().decode("utf-8-sig", errors="replace") if words[-1] == "-" else words[-1]
-    show(options, api.call("POST", f"{target.path}/replies", body=text, to=to), lambda done: _done("Replied.", done))
+    show(
+        options,
+        api.call("POST", f"{target.path}/replies", body=text, to=to),
+        lambda done: _done(f"Replied on {name_of(target._asdict())}.", done),
+    )
 
 
 @commands.command
@@ -139,7 +150,9 @@ def _status(pull: dict[str, Any]) -> str:
         f"Head     {pull['head_sha']}",
         f"Owner    {pull['owner'] or 'nobody'}",
         f"Verdict  {pull['verdict']}",
-        *([pull["problem"]] if pull["problem"] else []),
+        f"Ready    {'yes' if pull['ready'] else 'no'}",
+        *reason_lines(pull["reasons"]),
+        *filter(None, (pull["excuse"], pull["problem"])),
     ]
     if pull["items"]:
         rows = (

@@ -2,7 +2,8 @@
 
 import re
 import subprocess
-from typing import Annotated, NamedTuple
+from contextlib import suppress
+from typing import Annotated, Any, NamedTuple
 
 from cyclopts import Parameter
 
@@ -32,13 +33,23 @@ def targets(api: Api, text: str | None, *, use_claims: bool = True) -> list[Targ
     if text is not None:
         return [_named(api, text)]
     owned = _targets(api.call("GET", "/claims", whose="own")) if use_claims else []
-    return owned or [_of_current_branch(api)]
+    if not owned:
+        return _targets([_of_current_branch(api)])
+    # A new pull request must not be passed over, or an older claim's approval would be taken for its own.
+    with suppress(Failure):
+        if not (here := _of_current_branch(api))["is_claimed"]:
+            return [*owned, *_targets([here])]
+    return owned
 
 
 def one_target(api: Api, text: str | None) -> Target:
-    """Of several claims, the current branch's."""
+    """Of several, the current branch's."""
     found = targets(api, text)
-    return found[0] if len(found) == 1 else _of_current_branch(api)
+    return found[0] if len(found) == 1 else _targets([_of_current_branch(api)])[0]
+
+
+def is_pull_name(text: str) -> bool:
+    return _PULL.fullmatch(text.strip()) is not None
 
 
 def _named(api: Api, text: str) -> Target:
@@ -49,16 +60,16 @@ def _named(api: Api, text: str) -> Target:
     return _targets(api.call("GET", "/pulls/find", remotes=_remotes(), number=parts[3]))[0]
 
 
-def _of_current_branch(api: Api) -> Target:
+def _of_current_branch(api: Api) -> dict[str, Any]:
     if not (branch := _git("symbolic-ref", "--quiet", "--short", "HEAD")):
         raise Failure("Name the pull request: no branch is checked out here.")
     # A branch can be pushed under another name. Its upstream may just as well be the one that it started from.
     upstream = _git("config", f"branch.{branch}.merge").removeprefix("refs/heads/")
     is_pushed_there = upstream and _git("rev-parse", "@{upstream}") == _git("rev-parse", "HEAD")
     for name in dict.fromkeys([branch, upstream] if is_pushed_there else [branch]):
-        match _targets(api.call("GET", "/pulls/find", remotes=_remotes(), branch=name)):
-            case [target]:
-                return target
+        match api.call("GET", "/pulls/find", remotes=_remotes(), branch=name):
+            case [found]:
+                return dict(found)
             case [_, _, *_]:
                 raise Failure(f"Several open pull requests come from a branch named {name}. Name one.")
     raise Failure(f"The branch {branch} has no open pull request. Open one, or name one.")
@@ -72,7 +83,7 @@ def _remotes() -> str:
     return ",".join(name for _, name in remotes)
 
 
-def _targets(pulls: list[dict[str, str]]) -> list[Target]:
+def _targets(pulls: list[dict[str, Any]]) -> list[Target]:
     return [Target(pull["repository"], int(pull["number"])) for pull in pulls]
 
 

@@ -21,6 +21,7 @@ def add(
     login: str | None = None,
     shared_login: str | None = None,
     can_dismiss: bool = False,
+    can_merge: bool = False,
     callback: str | None = None,
     options: Options = NO_OPTIONS,
 ) -> None:
@@ -38,6 +39,8 @@ def add(
         A person's GitHub login that the worker uses too.
     can_dismiss
         Give it the right to dismiss findings.
+    can_merge
+        Give it the right to merge.
     callback
         Post its messages to this URL.
     """
@@ -48,7 +51,7 @@ def add(
         "/workers",
         name=name,
         repositories=repo,
-        rights=["dismiss"] if can_dismiss else [],
+        rights=[right for right, is_given in (("dismiss", can_dismiss), ("merge", can_merge)) if is_given],
         login=login or shared_login,
         shares_login=bool(shared_login),
         callback_url=callback,

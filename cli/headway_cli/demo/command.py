@@ -12,9 +12,12 @@ from typing import Annotated, Any
 from cyclopts import Parameter, validators
 from rich.console import Console
 
+from headway.model.posts import REVIEW_CHECK
 from headway_cli.demo.show import show_arrivals
 from headway_cli.demo.source import Source, local_source, sample_source
 from headway_cli.demo.stage import Stage, open_stage
+from headway_cli.demo.story import CONFIG as STORY_CONFIG
+from headway_cli.demo.story import tell_story
 from headway_cli.failure import Failure
 
 _STATIC_ONLY = "defaults:\n  reviewers: [static]\n"
@@ -31,6 +34,7 @@ def demo(
     latency: Annotated[float, Parameter(validator=validators.Number(gte=0, lte=5000))] = 0,
     once: bool = False,
     json: bool = False,
+    story: bool = False,
 ) -> None:
     """Run the real service against a simulated GitHub, ask for a review, and show what arrives.
 
@@ -50,9 +54,13 @@ def demo(
         Exit after the review, instead of staying up.
     json
         Print JSON.
+    story
+        Play the whole loop on the sample: feedback to a worker, a scripted fix, and the merge.
     """
     if repo is None and (base or head):
         raise Failure("--base and --head need --repo.")
+    if story and (repo or config or json):
+        raise Failure("--story plays the sample, and takes no --repo, --config or --json.")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     console = Console(highlight=False, markup=False, quiet=json)
     try:
@@ -61,7 +69,7 @@ def demo(
             source = local_source(scratch, repo, base, head or "HEAD") if repo else sample_source(scratch)
             if config is None:
                 config = scratch / "config.yml"
-                config.write_text(_STATIC_ONLY)
+                config.write_text(STORY_CONFIG if story else _STATIC_ONLY)
             with open_stage(
                 scratch,
                 config.absolute(),
@@ -70,25 +78,44 @@ def demo(
                 database_url=os.environ.get("HEADWAY_DATABASE_URL"),
                 redis_url=os.environ.get("HEADWAY_REDIS_URL"),
             ) as stage:
-                _play(stage, source, console, latency / 1000, once=once, json=json)
+                full_name, pull, first_request = _open_pull(stage, source, latency / 1000)
+                if story:
+                    tell_story(stage, source, console, full_name, pull)
+                else:
+                    _review(stage, source, console, full_name, pull, first_request, once=once, json=json)
     except KeyboardInterrupt:
         sys.exit(130)
 
 
-def _play(stage: Stage, source: Source, console: Console, latency: float, *, once: bool, json: bool) -> None:
-    full_name, maintainer = f"acme/{source.name}", stage.maintainer
-    root = f"/repos/{full_name}"
+def _open_pull(stage: Stage, source: Source, latency: float) -> tuple[str, dict[str, Any], int]:
+    """The repository's name, the pull request, and how many requests came before it."""
+    full_name = f"acme/{source.name}"
     source.copy_into(stage.create_repository(full_name).path, "main", _BRANCH)
     stage.github.install(stage.app, [full_name])
     stage.wait_until_quiet(60)
     stage.github.latency = latency
+    title, body = source.message()
+    first_request = len(stage.github.requests)
+    pull = stage.maintainer.call("POST", f"/repos/{full_name}/pulls", title=title, body=body, base="main", head=_BRANCH)
+    return full_name, pull, first_request
+
+
+def _review(
+    stage: Stage,
+    source: Source,
+    console: Console,
+    full_name: str,
+    pull: dict[str, Any],
+    first_request: int,
+    *,
+    once: bool,
+    json: bool,
+) -> None:
+    root, maintainer, number, title = f"/repos/{full_name}", stage.maintainer, pull["number"], pull["title"]
 
     def check_runs() -> list[dict[str, Any]]:
         return maintainer.listing(f"{root}/commits/{source.head}/check-runs", "check_runs")
 
-    title, body = source.message()
-    first_request = len(stage.github.requests)
-    number = maintainer.call("POST", f"{root}/pulls", title=title, body=body, base="main", head=_BRANCH)["number"]
     access = {
         "service_url": stage.service.url,
         "admin_token": stage.service.admin_token,
@@ -100,7 +127,7 @@ def _play(stage: Stage, source: Source, console: Console, latency: float, *, onc
     }
     console.print(f"A maintainer opens {full_name}#{number} on a simulated GitHub: {title!r}")
     stage.wait_until_quiet(_LONGEST_REVIEW)
-    if not check_runs():  # else `auto_review` has done it
+    if not any(run["name"] == REVIEW_CHECK for run in check_runs()):  # else `auto_review` has done it
         console.print("They comment `/headway review`.\n")
         first_request = len(stage.github.requests)
         maintainer.call("POST", f"{root}/issues/{number}/comments", body="/headway review")

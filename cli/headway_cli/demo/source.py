@@ -63,6 +63,17 @@ def sample_source(scratch: Path) -> Source:
     return local_source(scratch, folder, "HEAD~", "HEAD")
 
 
+def commit_scripted_fix(sample: Source) -> str:
+    fixed = (
+        _AFTER.replace("list[str] = []", "tuple[str, ...] = ()")
+        .replace(' is ""', ' == ""')
+        .replace("sub_total", "subtotal")
+    )
+    (sample.folder / "cart.py").write_text(fixed)
+    git(sample.folder, "commit", "--quiet", "--all", "--message", "Mend what the review found")
+    return git(sample.folder, "rev-parse", "HEAD")
+
+
 def local_source(scratch: Path, folder: Path, base: str | None, head: str) -> Source:
     (scratch / "gitconfig").write_text(_ANY_OWNER)
     env = {"GIT_CONFIG_GLOBAL": str(scratch / "gitconfig")}

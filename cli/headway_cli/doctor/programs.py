@@ -10,7 +10,7 @@ from headway.config.reviewers import CommandReviewer
 from headway.harnesses.sandbox import sandbox_problem
 from headway_cli.doctor.diagnosis import Diagnosis, failed, ok, skipped
 
-_OLDEST_GIT = (2, 32)  # the first that GIT_CONFIG_GLOBAL keeps from the operator's own configuration
+_OLDEST_GIT = (2, 38)  # the first that can merge without a work tree, which later rounds need
 
 
 def check_git() -> Diagnosis:

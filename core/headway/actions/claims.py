@@ -36,6 +36,8 @@ def claim_pull(
         claim = ClaimRow(subject_id=pull.id, worker=tx.get_one(WorkerRow, actor.worker_id), claimed_at=tx.now)
         tx.add(claim)
         tx.flush()
+        for outdated in open_messages(tx, worker_id=actor.worker_id, subject_id=pull.id):
+            withdraw(outdated)  # such as `closed`, from before it was reopened
         audit(tx, actor.name, "claim", pull.id, "forced" if force else "")
     if auto_review is not None:
         claim.auto_review = auto_review
@@ -54,10 +56,12 @@ def release_pull(tx: Transaction, actor: Actor, pull: PullRow) -> None:
     tx.owe(Task.SYNC, pull.repository_id, pull.number)  # a review may have been waiting for that worker
 
 
-def end_claim_if_closed(tx: Transaction, pull: PullRow) -> None:
+def end_claim_if_closed(tx: Transaction, pull: PullRow, *, release_worker: bool) -> None:
     if not pull.is_open and (claim := claim_on(tx, pull.id)):
         end_claim(tx, claim)
         send(tx, claim, Draft(Content(Kind.CLOSED, pull.head, "merged" if pull.is_merged else "closed"), {}))
+        if release_worker:
+            send(tx, claim, Draft(Content(Kind.RELEASED, pull.head), {}))
 
 
 def end_claim(tx: Transaction, claim: ClaimRow) -> None:

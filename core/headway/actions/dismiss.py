@@ -19,14 +19,11 @@ def dismiss(tx: Transaction, actor: Actor, pull: PullRow, finding_id: str, reaso
     finding = tx.get(FindingRow, (pull.id, finding_id))
     if finding is None:
         named = f"{code(finding_id[:40])} is not the id of a finding here. " if finding_id else ""
-        raise Refused(
-            f"{named}Write `/headway dismiss ID REASON` with an id from the check, "
-            "or `/headway dismiss REASON` in the finding's thread."
-        )
+        raise Refused(f"{named}Give an id from the check before the reason, or dismiss the finding in its thread.")
     if finding.status is not FindingStatus.OPEN:
         raise Refused(f"Finding `{finding.id}` is already {finding.status}.")
     if not reason:
-        raise Refused(f"A dismissal needs a reason: `/headway dismiss {finding.id} REASON`.")
+        raise Refused(f"A dismissal needs a reason on the same line, as in `dismiss {finding.id} REASON`.")
     finding.status = FindingStatus.DISMISSED
     finding.dismissed_by, finding.dismissal_reason = actor.name, redact(reason)[:_MAX_REASON]
     audit(tx, actor.name, "dismiss", pull.id, f"{finding.id}: {finding.dismissal_reason}")

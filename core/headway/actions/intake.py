@@ -11,7 +11,9 @@ from headway.store.subjects import depends_on_branch, open_pulls
 
 def accept(tx: Transaction, batch: Sequence[Delivery], own_login: str | None, delay: float) -> None:
     """A delivery that came before, or that Headway's own write caused, does nothing."""
-    useful = [one for one in deliveries.add_new(tx, batch) if one.scope and one.sender != own_login]
+    new = deliveries.add_new(tx, batch)
+    # A merge group that Headway's own enqueueing brought about still needs its checks.
+    useful = [one for one in new if one.scope and (one.sender != own_login or one.scope == "queue")]
     repositories.remember(tx, (one.repository for one in useful if one.repository))
     deliveries.add_hints(tx, useful)
     for one in useful:
@@ -21,5 +23,7 @@ def accept(tx: Transaction, batch: Sequence[Delivery], own_login: str | None, de
             tx.owe(Task.SYNC, one.repository.id, one.number, delay=delay)
         elif one.sha and (one.hint or open_pulls(tx, one.repository.id, head=one.sha, is_attended=True)):
             tx.owe(Task.COMMIT, one.repository.id, one.sha, delay=delay)
-        elif one.branch and depends_on_branch(tx, one.repository.id, one.branch):
+        elif one.branch and one.scope == "queue":
+            tx.owe(Task.QUEUE, one.repository.id, one.branch, delay=delay)
+        elif one.branch and depends_on_branch(tx, one.repository.id, one.branch, one.scope == "default branch"):
             tx.owe(Task.SURVEY, one.repository.id, delay=delay)

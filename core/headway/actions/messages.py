@@ -6,7 +6,7 @@ from sqlalchemy import select
 
 from headway.actions.rights import Unknown
 from headway.model.actor import Actor
-from headway.model.feedback import Draft, Kind
+from headway.model.feedback import Content, Draft, Kind
 from headway.model.review import PassState, ReviewPass
 from headway.model.tasks import Task
 from headway.rules.feedback import has_news
@@ -15,6 +15,7 @@ from headway.store.database import Transaction
 from headway.store.messages import MessageRow, MessageState, latest_messages, open_messages
 from headway.store.observations import ObservationRow, open_items_of
 from headway.store.passes import passes_of
+from headway.store.readiness import reasons_of
 from headway.store.signals import worker_topic
 from headway.store.standing import standing_of
 from headway.store.subjects import PullRow, lock_pull
@@ -31,18 +32,13 @@ def refresh_messages(tx: Transaction, pull: PullRow) -> None:
         if lane not in lanes and unjudged.content.head_sha != pull.head:
             withdraw(unjudged)
     for lane, draft in lanes.items():
-        if draft is None and lane != Kind.FEEDBACK and lane in claim.ledger:
+        if draft is None and lane not in (Kind.FEEDBACK, Kind.MERGE_READY) and lane in claim.ledger:
             # Whatever was reported has cleared, so its return is news.
             claim.ledger = {name: entries for name, entries in claim.ledger.items() if name != lane}
         is_news = draft is not None and has_news(draft.entries, claim.ledger.get(lane, {}))
         if message := waiting.get(lane):
-            # Once delivered, it keeps its id for as long as it says the same things.
-            if (
-                is_news
-                and draft
-                and message.entries == draft.entries
-                and (message.delivered_at or message.content == draft.content)
-            ):
+            if is_news and draft and message.entries == draft.entries:
+                message.content = draft.content  # it asks the same, so it keeps its id; the head may have moved
                 continue
             withdraw(message)
         if is_news and draft:
@@ -116,6 +112,9 @@ def _lanes(tx: Transaction, pull: PullRow, claim: ClaimRow) -> Lanes:
     return {
         **review_lanes(pull.head, standing_of(tx, pull), items, ledger, _abandoned_pass(tx, pull, claim)),
         **health_lanes(pull.head, pull.base_branch, health, row.failures),
+        Kind.MERGE_READY: None
+        if reasons_of(tx, pull)
+        else Draft(Content(Kind.MERGE_READY, pull.head), {pull.head: ""}),
     }
 
 

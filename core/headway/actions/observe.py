@@ -4,15 +4,18 @@ from collections.abc import Mapping, Sequence
 
 from headway.model.actor import Role
 from headway.model.feedback import Observation
+from headway.model.merging import Code
 from headway.model.snapshot import Snapshot
 from headway.model.tasks import Task
 from headway.rules.feedback import count_reopenings
 from headway.store.database import Transaction
 from headway.store.observations import ObservationRow
+from headway.store.readiness import reasons_of
 from headway.store.subjects import PullRow
 
 _SETTLED_AFTER = 2  # seconds
-_LONGEST_WAIT_FOR_MERGEABILITY = 240
+_LONGEST_WAIT = 240
+_LAGGING = {Code.MERGEABILITY_UNKNOWN, Code.BRANCH_PROTECTION, Code.READ_INCOMPLETE}
 
 
 def observe(
@@ -35,12 +38,16 @@ def observe(
     if tx.now - snapshot.glance.updated_at < _SETTLED_AFTER:
         # An edit within the same second would leave the fingerprint as it is, so the next survey looks again.
         pull.fingerprint = ""
-    if snapshot.health.has_conflict is not None or not pull.is_open:
-        row.unknown_since = None
+
+
+def look_again_if_unsettled(tx: Transaction, pull: PullRow) -> None:
+    """No event says when GitHub has worked its merge state out. Ask again, ever less often."""
+    row = tx.get_one(ObservationRow, pull.id)
+    if _LAGGING.isdisjoint(reason.code for reason in reasons_of(tx, pull)):
+        row.unsettled_since = None
         return
-    # No event says when GitHub has worked it out. Ask again, ever less often.
-    row.unknown_since = row.unknown_since or tx.now
-    if (waited := tx.now - row.unknown_since) < _LONGEST_WAIT_FOR_MERGEABILITY:
+    row.unsettled_since = row.unsettled_since or tx.now
+    if (waited := tx.now - row.unsettled_since) < _LONGEST_WAIT:
         tx.owe(Task.RESYNC, pull.repository_id, pull.number, delay=max(1, waited))
     else:
-        pull.fingerprint = ""
+        pull.fingerprint = ""  # from now on, with each survey

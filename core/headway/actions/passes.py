@@ -1,19 +1,19 @@
 """The life of a pass, from the queue to its end."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from headway.actions.publish import announce, show_standing
 from headway.config.operator import STATIC, OperatorConfig
 from headway.config.reviewers import Variant, model_of
 from headway.model.finding import Finding
-from headway.model.review import Origin, Outcome, PassState, Verdict
+from headway.model.review import Origin, Outcome, PassState, ReviewPass, Verdict
 from headway.model.tasks import Task
 from headway.rules.rounds import settle
 from headway.store import tasks
 from headway.store.database import Transaction
 from headway.store.findings import findings_of, save_findings
 from headway.store.passes import PassRow, active_passes
-from headway.store.standing import standing_of
+from headway.store.standing import current_passes_of, standing_of
 from headway.store.subjects import PullRow, lock_pull
 
 
@@ -31,6 +31,7 @@ def start_passes(
     *,
     rerun: bool = False,
     inject: bool = True,
+    carried_from: str | None = None,
 ) -> None:
     assert pull.change is not None
     for variant in variants:
@@ -46,10 +47,12 @@ def start_passes(
             merge_base=pull.change.merge_base,
             code=pull.change.code,
             epoch=pull.epoch,
+            filters=pull.policy.filters,
             origin=origin,
             requested_by=requested_by,
             rerun=rerun,
             inject=inject,
+            carried_from=carried_from,
             requested_at=tx.now,
         )
         tx.add(row)
@@ -57,6 +60,15 @@ def start_passes(
         tx.owe(Task.REVIEW, row.id)
     pull.asked_head, pull.waiting_request = pull.head, None
     show_standing(tx, pull)
+
+
+def carry_verdict(tx: Transaction, config: OperatorConfig, pull: PullRow, earlier: Sequence[ReviewPass]) -> None:
+    """Replay has proved the present change to be the one that those passes finished on."""
+    current = current_passes_of(tx, pull)
+    for one in earlier:
+        if one.reviewer not in current:
+            read = one.carried_from or one.change.head
+            start_passes(tx, config, pull, [Variant(one.reviewer)], Origin.AUTO, None, carried_from=read)
 
 
 def lock_active_pass(tx: Transaction, pass_id: int) -> tuple[PullRow, PassRow] | None:
@@ -85,7 +97,8 @@ def finish_pass(tx: Transaction, pull: PullRow, row: PassRow, outcome: Outcome, 
     announce(tx, pull)
     if any(after[finding.id].status is not finding.status for finding in before):
         tx.owe(Task.SYNC, pull.repository_id, pull.number)  # to answer in their threads
-    if pull.author_is_trusted and standing_of(tx, pull, as_if_posted=True).verdict is Verdict.APPROVED:
+    is_progress = pull.author_is_trusted and not row.rerun  # approving the same change again ends no loop
+    if is_progress and standing_of(tx, pull, as_if_posted=True).verdict is Verdict.APPROVED:
         pull.rounds = 0
 
 

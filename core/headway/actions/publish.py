@@ -12,14 +12,22 @@ from headway.render.standing import headline, title_of
 from headway.rules.feedback import findings_by_thread
 from headway.store.database import Transaction
 from headway.store.findings import finding_rows, findings_of
+from headway.store.merges import group_members
 from headway.store.posts import PostState, owe_post, review_posts
 from headway.store.signals import pull_topic
 from headway.store.standing import standing_of
 from headway.store.subjects import PullRow
 
 
+def owe_checks(tx: Transaction, pull: PullRow) -> None:
+    """On its head, and on each merge group that holds it."""
+    groups = group_members(tx, subject_id=pull.id) if pull.is_open else []
+    for sha in (pull.head, *(member.group_sha for member in groups)):
+        tx.owe(Task.CHECK, pull.repository_id, sha)
+
+
 def show_standing(tx: Transaction, pull: PullRow) -> None:
-    tx.owe(Task.CHECK, pull.repository_id, pull.head)
+    owe_checks(tx, pull)
     tx.owe(Task.SUMMARY, pull.id)
     tx.signal(pull_topic(pull.repository_id, pull.number))
     if pull.is_attended:
@@ -33,9 +41,11 @@ def announce(tx: Transaction, pull: PullRow) -> None:
     if PassState.FINISHED not in states or any(state.is_active for state in states):
         return
     earlier = review_posts(tx, pull.id)
+    if all(one.carried_from for one in standing.passes) and not any(row.refusal for row in earlier[-1:]):
+        return
     fresh = [row for row in finding_rows(tx, pull.id) if row.announced_in is None and row.status is FindingStatus.OPEN]
     last = earlier[-1] if earlier else None
-    same_words = last and isinstance(last.post, ReviewPost) and title_of(standing) in last.post.headline
+    same_words = last and isinstance(last.post, ReviewPost) and f"**{title_of(standing)}**" in last.post.headline
     was_asked = any(one.origin is not Origin.AUTO for one in standing.passes)
     if last and last.state is not PostState.REFUSED and same_words and not fresh and not was_asked:
         return

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from headway.actions.passes import cancel_passes, reviewers_of, start_passes
 from headway.actions.publish import announce, show_standing
-from headway.actions.rights import Refused, require, require_owner
+from headway.actions.rights import NotAllowed, Refused, require, require_owner
 from headway.config.operator import OperatorConfig
 from headway.config.reviewers import Variant
 from headway.model.actor import Actor, Right
@@ -17,7 +17,7 @@ from headway.store.database import Transaction
 from headway.store.posts import owe_post
 from headway.store.standing import current_passes_of, standing_of
 from headway.store.subjects import PullRow
-from headway.store.workers import claim_on
+from headway.store.workers import ClaimRow, claim_on
 
 
 class AlreadyReviewed(Refused):
@@ -33,7 +33,11 @@ class Request:
 
 def request_review(tx: Transaction, config: OperatorConfig, actor: Actor, pull: PullRow, request: Request) -> None:
     require(actor, Right.REVIEW)
-    require_owner(tx, actor, pull)
+    claim = require_owner(tx, actor, pull)
+    if actor.worker_id is None or Right.ADMINISTER in actor.rights:
+        pull.is_vouched_for = True
+    elif not _may_spend(pull, claim):
+        raise NotAllowed("This is a stranger's pull request. A maintainer must ask for its first review.")
     if not pull.is_open:
         raise Refused("This pull request is closed. Reopen it to have it reviewed.")
     variants = {one.name: one for one in (*map(Variant, reviewers_of(pull)), *filter(None, [request.extra]))}
@@ -100,10 +104,10 @@ def review_if_due(tx: Transaction, config: OperatorConfig, pull: PullRow) -> Non
         Circumstances(
             is_draft=pull.is_draft,
             is_labelled=pull.labelled_by is not None,
-            auto_review=pull.policy.auto_review,
+            auto_review=pull.policy.auto_review and not pull.is_dormant,
             author_is_trusted=pull.author_is_trusted,
             is_claimed=claim is not None,
-            owner_wants_review=bool(claim and claim.auto_review),
+            owner_wants_review=bool(claim and claim.auto_review and _may_spend(pull, claim)),
             owner_is_busy=bool(claim and claim.worker.busy_until > tx.now),
             rounds=pull.rounds,
             max_rounds=pull.policy.max_rounds,
@@ -119,6 +123,12 @@ def review_if_due(tx: Transaction, config: OperatorConfig, pull: PullRow) -> Non
     else:
         pull.rounds, pull.is_paused = pull.rounds + 1, False
         start_passes(tx, config, pull, untried, Origin.AUTO, pull.labelled_by)
+
+
+def _may_spend(pull: PullRow, claim: ClaimRow | None) -> bool:
+    """A worker may have its own work reviewed, even from a fork, and anyone's that a maintainer stands behind."""
+    is_own_work = claim is not None and (claim.worker.login or "").casefold() == pull.author.casefold()
+    return is_own_work or pull.author_is_trusted or pull.is_vouched_for
 
 
 def _pause(tx: Transaction, pull: PullRow) -> None:

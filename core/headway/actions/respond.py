@@ -40,6 +40,7 @@ def resolve_threads(tx: Transaction, actor: Actor, pull: PullRow, ids: Sequence[
         for one in open_items_of(tx, pull, {})
         if one.thread
         and one.item.kind == "thread"
+        and not (seen is not None and one.item.held_remarks)
         # Its own push makes a thread outdated, which is no reason to leave it open.
         and (
             seen is None or not has_news({k: v for k, v in one.entries.items() if not k.startswith("outdated:")}, seen)
@@ -54,7 +55,7 @@ def resolve_threads(tx: Transaction, actor: Actor, pull: PullRow, ids: Sequence[
                 "finds it fixed, or a maintainer dismisses it."
             )
         if seen is not None and not thread.is_resolved and thread.id not in known:
-            raise Refused(f"Thread {item_id} has comments that you have not been sent. Run `headway feedback wait`.")
+            raise Refused(f"Thread {item_id} has comments that you have not been sent: new ones, or held ones.")
     threads = [thread for thread in named.values() if thread and not thread.is_resolved] if ids else known.values()
     posts = {
         str(thread.comments[0].id): owe_post(tx, pull.id, f"worker:{new_mark()}", Resolution(thread.id, resolved=True))

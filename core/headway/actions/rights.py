@@ -7,7 +7,12 @@ from headway.store.subjects import PullRow
 from headway.store.workers import ClaimRow, WorkerRow, claim_on, workers_with_login
 
 ADMIN = Actor("admin", frozenset(Right))
-_ON_THE_COMMAND_LINE = {Right.FORWARD: "pr forward", Right.DISMISS: "pr dismiss"}
+_ON_THE_COMMAND_LINE = {
+    Right.FORWARD: "pr forward",
+    Right.DISMISS: "pr dismiss",
+    Right.MERGE: "pr merge",
+    Right.WAIVE: "pr waive",
+}
 
 
 class Refused(Exception):
@@ -31,7 +36,8 @@ def github_actor(session: Session, repository_id: int, login: str, role: Role) -
         return Actor(login, frozenset({Right.REVIEW}), is_agent=True, uses_workers_login=True)
     if workers:
         return Actor(login, frozenset({Right.REVIEW, Right.FORWARD}), uses_workers_login=True)
-    return Actor(login, frozenset(Right) - {Right.ADMINISTER})
+    rights = {Right.REVIEW, Right.FORWARD, Right.DISMISS, Right.MERGE}
+    return Actor(login, frozenset(rights | {Right.WAIVE} if role is Role.ADMIN else rights))
 
 
 def worker_actor(worker: WorkerRow, *, by_admin: bool = False) -> Actor:
@@ -51,6 +57,8 @@ def require(actor: Actor, right: Right) -> None:
         raise NotAllowed("This needs the admin token.")
     if actor.worker_id:
         raise NotAllowed(f"The token of worker {actor.name} does not have the right to {right}. The admin's has.")
+    if actor.rights:
+        raise Refused(f"Only an admin of the repository can {right}.")
     raise NotAllowed("Headway's commands and its label need write access to this repository.")
 
 

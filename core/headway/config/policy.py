@@ -1,11 +1,14 @@
 """The settings of one repository: the keys of `.github/headway.yml`."""
 
+import json
+import re
 from typing import Annotated
 
 from pathspec import GitIgnoreSpec
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, field_validator
 
 from headway.config.yaml_file import Section
+from headway.model.merging import MergeMethod
 
 POLICY_FILES = (".github/headway.yml", ".github/headway.yaml")
 REVIEW_BOTS = (
@@ -21,11 +24,12 @@ REVIEW_BOTS = (
 )
 
 
-def _valid_pattern(pattern: str) -> str:
+def _valid_pattern(typed: str) -> str:
+    pattern = re.sub(r"^(!?)\./", r"\1/", typed)  # git would let `./src` match nothing
     try:
         GitIgnoreSpec.from_lines([pattern])
-    except ValueError:
-        raise ValueError(f"has `{pattern}`, which is not a valid pattern") from None
+    except (ValueError, re.error):
+        raise ValueError(f"has `{typed}`, which is not a valid pattern") from None
     return pattern
 
 
@@ -61,7 +65,40 @@ class Policy(Section):
     review_bots: tuple[str, ...] = REVIEW_BOTS
     """Bots whose threads and requests for changes reach the worker."""
     no_ci: bool = False
-    """The repository has no CI. It has no effect on reviews."""
+    """The repository has no CI: a head needs no checks to be ready, but it needs Headway's approval."""
+    gate: bool | None = None
+    """Give every head the check `Headway ready`. By default, where `no_ci` is on."""
+    require_review: bool = False
+    """A maintainer's approval does not stand in for Headway's."""
+    exempt_authors: tuple[str, ...] = ()
+    """Logins that need no review for commits that GitHub made and signed for them."""
+    carry_approval: bool | None = None
+    """Keep the verdict across a clean rebase. By default, where `no_ci` is off."""
+    merge_method: MergeMethod | None = None
+    """By default the first of merge, squash and rebase that the repository allows."""
+
+    @field_validator("include")
+    @classmethod
+    def _includes_something(cls, patterns: tuple[str, ...]) -> tuple[str, ...]:
+        if patterns and all(pattern.startswith(("!", "#")) for pattern in patterns):
+            raise ValueError("would leave every file out; list what to leave out under `exclude`")
+        return patterns
+
+    @property
+    def is_gated(self) -> bool:
+        return self.no_ci if self.gate is None else self.gate
+
+    @property
+    def carries_verdicts(self) -> bool:
+        return not self.no_ci if self.carry_approval is None else self.carry_approval
+
+    @property
+    def filters(self) -> str:
+        """A verdict holds only under the path filters that it was given under."""
+        return json.dumps([self.include, self.exclude])
+
+    def exempts(self, login: str) -> bool:
+        return login.casefold() in map(_login, self.exempt_authors)
 
     def trusts(self, login: str) -> bool:
         return login.casefold() in map(_login, self.trusted_authors)

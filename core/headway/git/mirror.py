@@ -32,6 +32,10 @@ class Mirror(Repository):
             if missing := self._missing(commits):
                 self._fetch(missing)
 
+    def keep(self, name: str, sha: str) -> None:
+        """Protect a commit from being pruned after a force-push."""
+        self.git("update-ref", f"refs/headway/{name}", sha)
+
     def tidy(self) -> None:
         """Merge packs once there are many. Replaced heads stay, for later rounds to compare with."""
         if self._exists():

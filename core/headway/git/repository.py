@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from headway import process
 from headway.model.change import Change
@@ -29,14 +30,17 @@ class Repository:
     def __init__(self, git_dir: Path) -> None:
         self.git_dir = git_dir
 
-    def git(
+    def git(self, *args: str, **options: Any) -> bytes:
+        return self.run(*args, **options).stdout
+
+    def run(
         self,
         *args: str,
         stdin: bytes = b"",
         env: Mapping[str, str] | None = None,
         accept: Sequence[int] = (0,),
         timeout: float = _TIMEOUT,
-    ) -> bytes:
+    ) -> process.Finished:
         isolated = {
             **process.inherited("PATH"),
             "GIT_DIR": str(self.git_dir),
@@ -56,7 +60,7 @@ class Repository:
             raise GitError(f"git did not finish within {timeout:.0f} seconds") from None
         if finished.status not in accept:
             raise GitError(finished.stderr or f"git exited with status {finished.status}")
-        return finished.stdout
+        return finished
 
     def sizes(self, names: Iterable[str]) -> dict[str, tuple[str, int]]:
         """The type and size of each named object that exists."""

@@ -17,7 +17,7 @@ from headway.model.events import Installation, RepositoryRef
 _TOKEN_MARGIN = 600  # a token must outlast a slow fetch
 _RATE_LIMIT_WAIT = 60
 # A review must not depend on the permission to read CI, or a private fork.
-_OPTIONAL = ("latest", "checkCounts", "headRef")
+_OPTIONAL = ("latest", "checkCounts", "headRef", "protection", "mergeQueueEntry")
 FORBIDDEN = "forbidden"
 
 
@@ -119,8 +119,8 @@ class InstallationClient:
             exhausted = response.headers.get("x-ratelimit-remaining") == "0"
             reset = float(response.headers.get("x-ratelimit-reset", 0)) if exhausted else 0
             raise RateLimited(max(reset - time.time(), _RATE_LIMIT_WAIT))
-        if kinds <= {"NOT_FOUND", "FORBIDDEN"}:
-            raise Rejected(403 if "FORBIDDEN" in kinds else 404, message)
+        if kinds <= {"NOT_FOUND", "FORBIDDEN", "UNPROCESSABLE"}:
+            raise Rejected(403 if "FORBIDDEN" in kinds else 404 if "NOT_FOUND" in kinds else 422, message)
         raise Unavailable(f"GitHub's GraphQL API answered: {message}")
 
     def repositories(self) -> list[RepositoryRef]:

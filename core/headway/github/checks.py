@@ -22,17 +22,18 @@ _LOG_LINES = 60
 _LOG_NOISE = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z |\x1b\[[\d;]*[A-Za-z]", re.MULTILINE)
 
 
-def newest_checks(contexts: Iterable[Json], own_slug: str) -> tuple[Check, ...]:
-    """The rollup keeps superseded runs, so only the newest of each App, workflow and name counts."""
-    newest: dict[object, Check] = {}
+def newest_checks(contexts: Iterable[Json], own_slug: str) -> tuple[tuple[Check, ...], tuple[Check, ...]]:
+    """Others' and Headway's own. The rollup keeps superseded runs, so only the newest of each counts."""
+    others: dict[object, Check] = {}
+    own: dict[object, Check] = {}
     for node in sorted(contexts, key=lambda node: node.get("databaseId") or 0):
         if node["__typename"] == "StatusContext":
-            newest[node["context"]] = _status(node)
+            others[node["context"]] = _status(node)
             continue
         app, run = node["checkSuite"]["app"] or {}, node["checkSuite"]["workflowRun"]
-        if app.get("slug") != own_slug:
-            newest[app.get("slug"), run and run["workflow"]["name"], node["name"]] = _run(node, app)
-    return tuple(newest.values())
+        newest = own if app.get("slug") == own_slug else others
+        newest[app.get("slug"), run and run["workflow"]["name"], node["name"]] = _run(node, app)
+    return tuple(others.values()), tuple(own.values())
 
 
 def read_failure(client: InstallationClient, root: str, check: Check) -> FailureDetails:

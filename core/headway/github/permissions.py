@@ -3,8 +3,9 @@
 PERMISSIONS = {
     "actions": "read",  # the log of a failed job
     "checks": "write",
-    "contents": "write",  # reading would do, but for resolving a thread
+    "contents": "write",  # reading would do, but for merging and for resolving a thread
     "issues": "read",
+    "merge_queues": "read",
     "metadata": "read",
     "pull_requests": "write",
     "statuses": "read",
@@ -13,6 +14,7 @@ EVENTS = (
     "check_run",
     "check_suite",
     "issue_comment",
+    "merge_group",
     "pull_request",
     "pull_request_review",
     "pull_request_review_comment",

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from headway.github.app import FORBIDDEN, InstallationClient
 from headway.github.checks import newest_checks
 from headway.github.documents import document
+from headway.github.merging import branch_rules
 from headway.model.change import LinkedIssue, Purpose
 from headway.model.events import RepositoryRef
 from headway.model.snapshot import (
@@ -63,6 +64,8 @@ def read_snapshot(client: InstallationClient, repository: RepositoryRef, number:
     ]
     return Snapshot(
         glance=glance,
+        node_id=pull["id"],
+        is_from_fork=pull["isCrossRepository"],
         full_name=home["nameWithOwner"],
         default_branch=_branch(home["defaultBranchRef"]) or glance.base,
         url=pull["url"],
@@ -74,7 +77,7 @@ def read_snapshot(client: InstallationClient, repository: RepositoryRef, number:
         purpose=Purpose(pull["title"], pull["body"], issues),
         labelling=labellings[-1] if labellings and glance.is_labelled else None,
         discussion=_discussion(client, pull, attended),
-        health=_health(client, pull) if attended else None,
+        health=_health(client, home, pull) if attended else None,
     )
 
 
@@ -93,12 +96,19 @@ def _discussion(client: InstallationClient, pull: Json, attended: bool) -> Discu
     )
 
 
-def _health(client: InstallationClient, pull: Json) -> Health:
+def _health(client: InstallationClient, home: Json, pull: Json) -> Health:
     contexts = _check_contexts(client, pull)
+    others, own = newest_checks(contexts or (), client.app_slug)
+    suites = (suite for node in _nodes(pull["latest"]) for suite in _nodes(node["commit"]["checkSuites"]))
+    newest_by_workflow = {suite["workflowRun"]["workflow"]["name"]: suite for suite in suites if suite["workflowRun"]}
     return Health(
-        checks=None if contexts is None else newest_checks(contexts, client.app_slug),
+        checks=None if contexts is None else others,
         has_conflict={"CONFLICTING": True, "MERGEABLE": False}.get(pull["mergeable"]),
         merge_state=pull["mergeStateStatus"],
+        rules=branch_rules(home, pull),
+        review_decision=pull["reviewDecision"],
+        awaits_approval=any(suite["conclusion"] == "ACTION_REQUIRED" for suite in newest_by_workflow.values()),
+        own_passed=tuple(check.name for check in own if check.state == "passed"),
     )
 
 
@@ -156,6 +166,7 @@ def _glance(pull: Json) -> Glance:
         "commentCount",
         "reviewCount",
         "resolutions",
+        "mergeQueueEntry",
     )
     return Glance(
         number=pull["number"],
@@ -165,6 +176,7 @@ def _glance(pull: Json) -> Glance:
         updated_at=timestamp(pull["updatedAt"]),
         fingerprint=_digest([pull[key] for key in watched]),
         checks_fingerprint=_digest(pull.get("checkCounts")),
+        is_queued=pull["mergeQueueEntry"] is not None,
     )
 
 

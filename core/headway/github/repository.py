@@ -8,13 +8,28 @@ from headway.github.app import InstallationClient
 from headway.github.checks import read_failure
 from headway.github.documents import document
 from headway.github.errors import Rejected
+from headway.github.merging import are_commits_by, read_queue
 from headway.github.reads import read_numbers_of_branch, read_snapshot, read_survey, timestamp
 from headway.model.actor import Role
 from headway.model.diff import Side
 from headway.model.events import RepositoryRef
 from headway.model.feedback import FailureDetails
-from headway.model.posts import RERUN_BUTTON, CheckReport, InlineComment, Reaction, Reply, Resolution, mark_of
-from headway.model.snapshot import REVIEW_LABEL, Check, Snapshot, Survey
+from headway.model.posts import (
+    MERGE_BUTTON,
+    RERUN_BUTTON,
+    CheckReport,
+    InlineComment,
+    Reaction,
+    Reply,
+    Resolution,
+    mark_of,
+)
+from headway.model.snapshot import REVIEW_LABEL, Check, QueueEntry, Snapshot, Survey
+
+_BUTTONS = {
+    RERUN_BUTTON: {"label": "Review again", "description": "Run a new pass on this commit"},
+    MERGE_BUTTON: {"label": "Merge", "description": "Merge this commit if it is still ready"},
+}
 
 
 class RepositoryClient:
@@ -35,6 +50,23 @@ class RepositoryClient:
 
     def failure(self, check: Check) -> FailureDetails:
         return read_failure(self.installation, self._root, check)
+
+    def queue(self, branch: str) -> list[QueueEntry]:
+        return read_queue(self.installation, self.repository, branch)
+
+    def has_only_authors_commits(self, snapshot: Snapshot) -> bool:
+        """Never in a fork, whose owner could have a bot act there."""
+        login, head = snapshot.author.login, snapshot.glance.head
+        return not snapshot.is_from_fork and are_commits_by(self.installation, snapshot.node_id, head, login)
+
+    def merge(self, number: int, head: str, method: str) -> str:
+        return str(self._call("PUT", f"pulls/{number}/merge", sha=head, merge_method=method)["sha"])
+
+    def enqueue(self, pull_id: str, head: str) -> None:
+        self.installation.graphql(document("Enqueue"), id=pull_id, head=head)
+
+    def delete_branch(self, branch: str) -> None:
+        self.installation.request("DELETE", f"{self._root}/git/refs/heads/{quote(branch)}")
 
     def latest_activity(self, etag: str | None) -> tuple[str | None, float] | None:
         """A new ETag and when a pull request was last touched; None if none has been since `etag`."""
@@ -130,10 +162,6 @@ def _check(report: CheckReport) -> dict[str, Any]:
         "output": {"title": report.title, "summary": report.summary},
     }
     if report.conclusion:
-        button = {
-            "label": "Review again",
-            "description": "Run a new pass on this commit",
-            "identifier": RERUN_BUTTON,
-        }
-        fields |= {"conclusion": report.conclusion, "actions": [button]}
+        buttons = [{**_BUTTONS[report.button], "identifier": report.button}] if report.button else []
+        fields |= {"conclusion": report.conclusion, "actions": buttons}
     return fields

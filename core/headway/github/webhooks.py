@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import AliasPath, BaseModel, Field, ValidationError
 
 from headway.model.events import Delivery, Hint, RepositoryRef
-from headway.model.posts import RERUN_BUTTON, REVIEW_CHECK
+from headway.model.posts import MERGE_BUTTON, READY_CHECK, RERUN_BUTTON, REVIEW_CHECK
 
 MAX_PAYLOAD_BYTES = 25 * 1024 * 1024
 
@@ -39,6 +39,8 @@ class _Payload(BaseModel):
     repository_id: _Id | None = _at("repository", "id")
     repository_node: str | None = _at("repository", "node_id")
     repository_name: str | None = _at("repository", "full_name")
+    default_branch: str | None = _at("repository", "default_branch")
+    group_base: str | None = _at("merge_group", "base_ref")
     pull_number: _Id | None = _at("pull_request", "number")
     issue_number: _Id | None = _at("issue", "number")
     issue_pull: Any = _at("issue", "pull_request")
@@ -71,23 +73,29 @@ def read_delivery(guid: str, event: str, body: bytes | str) -> Delivery:
         return Delivery(*known, scope="installations")
     if repository is None:
         return Delivery(*known)
-    if event == "push" and str(payload.ref).startswith("refs/heads/"):
-        return Delivery(*known, scope="branch", repository=repository, branch=payload.ref.removeprefix("refs/heads/"))
+    ref = str(payload.group_base if event == "merge_group" else payload.ref)
+    if event in ("push", "merge_group") and ref.startswith("refs/heads/"):
+        branch = ref.removeprefix("refs/heads/")
+        if event == "merge_group":
+            return Delivery(*known, scope="queue", repository=repository, branch=branch)
+        is_default = branch == payload.default_branch
+        return Delivery(
+            *known, scope="default branch" if is_default else "branch", repository=repository, branch=branch
+        )
     if number := _pull_number(event, payload):
         return Delivery(*known, scope="pull", repository=repository, number=number, hint=_hint(payload))
-    if sha := _sha_to_rerun(event, payload):
-        return Delivery(
-            *known, scope="commit", repository=repository, sha=sha, hint=Hint(rerun_pressed_by=payload.sender)
-        )
-    if sha := _sha_of_ci(event, payload):
-        return Delivery(*known, scope="commit", repository=repository, sha=sha)
+    if sha := _sha_of_check(event, payload):
+        button = _button(event, payload)
+        hint = Hint(button=button, pressed_by=payload.sender) if button else None
+        return Delivery(*known, scope="commit", repository=repository, sha=sha, hint=hint)
     return Delivery(*known)
 
 
-def _sha_of_ci(event: str, payload: _Payload) -> str | None:
-    if event == "check_run" and payload.check_name != REVIEW_CHECK:
-        return payload.check_sha
-    return payload.sha if event == "status" else None
+def _sha_of_check(event: str, payload: _Payload) -> str | None:
+    if event == "check_suite" and payload.action != "requested":  # that one comes with every push
+        return payload.suite_sha
+    is_own_write = payload.check_name in (REVIEW_CHECK, READY_CHECK) and payload.action in ("created", "completed")
+    return {"check_run": None if is_own_write else payload.check_sha, "status": payload.sha}.get(event)
 
 
 def _pull_number(event: str, payload: _Payload) -> int | None:
@@ -104,11 +112,9 @@ def _hint(payload: _Payload) -> Hint | None:
     return Hint(new_comment=payload.comment_id) if payload.action == "created" and payload.comment_id else None
 
 
-def _sha_to_rerun(event: str, payload: _Payload) -> str | None:
-    """GitHub sends these only to the App that owns the check."""
-    if event == "check_suite" and payload.action == "rerequested":
-        return payload.suite_sha
-    pressed = payload.action == "rerequested" or (
-        payload.action == "requested_action" and payload.button == RERUN_BUTTON
-    )
-    return payload.check_sha if event == "check_run" and pressed and payload.check_name == REVIEW_CHECK else None
+def _button(event: str, payload: _Payload) -> str | None:
+    """GitHub sends clicks only to the App that owns the check. Re-running `Headway ready` is just a reread."""
+    if payload.action == "requested_action":
+        return payload.button if payload.button in (RERUN_BUTTON, MERGE_BUTTON) else None
+    is_review = event == "check_suite" or payload.check_name == REVIEW_CHECK
+    return RERUN_BUTTON if payload.action == "rerequested" and is_review else None

@@ -16,6 +16,8 @@ class Right(StrEnum):
     REVIEW = "review"
     FORWARD = "forward"
     DISMISS = "dismiss"
+    MERGE = "merge"
+    WAIVE = "waive"
     ADMINISTER = "administer"
 
 

@@ -24,6 +24,7 @@ class Anchor:
     side: Side = Side.NEW
     span: Span | None = None  # None for the file as a whole
     quote: str = ""  # the code that stands there; empty when there are no such lines
+    digest: str = ""  # of that code before redaction, apart from white space
 
     def __str__(self) -> str:
         return f"{self.path}:{self.span}" if self.span else self.path

@@ -12,6 +12,14 @@ class Change:
     # Both commits' trees. An amended message or an empty commit is a new change with the same code.
     code: str
 
+    @property
+    def base_tree(self) -> str:
+        return self.code.partition("..")[0]
+
+    @property
+    def head_tree(self) -> str:
+        return self.code.partition("..")[2]
+
 
 @dataclass(frozen=True, slots=True)
 class LinkedIssue:

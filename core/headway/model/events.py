@@ -26,7 +26,8 @@ class Hint:
     replaced_head: str | None = None
     new_comment: int | None = None
     reopened_thread: str | None = None
-    rerun_pressed_by: str | None = None
+    button: str | None = None
+    pressed_by: str | None = None
     is_asked: bool = False  # a client of the API waits until this hint is used
 
 
@@ -37,7 +38,7 @@ class Delivery:
     action: str = ""
     sender: str = ""
     # What to reread. None for an event that Headway has no use for.
-    scope: Literal["installations", "branch", "pull", "commit"] | None = None
+    scope: Literal["installations", "branch", "default branch", "queue", "pull", "commit"] | None = None
     repository: RepositoryRef | None = None
     number: int | None = None
     sha: str | None = None

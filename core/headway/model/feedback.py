@@ -57,6 +57,7 @@ class Item:
     line: int | None = None
     code: str = ""
     severity: str | None = None
+    suggestion: str | None = None  # to replace `code`
     remarks: tuple[Remark, ...] = ()
     is_new: bool = False
     is_outdated: bool = False
@@ -88,7 +89,9 @@ class Kind(StrEnum):
     REVIEW_CHANGES_REQUESTED = "review_changes_requested"
     REVIEW_APPROVED = "review_approved"
     REVIEW_PAUSED = "review_paused"
+    MERGE_READY = "merge_ready"
     CLOSED = "closed"
+    RELEASED = "released"
 
     @property
     def lane(self) -> str:

@@ -8,7 +8,9 @@ from headway.model.anchor import Span
 from headway.model.diff import Side
 
 REVIEW_CHECK = "Headway review"
+READY_CHECK = "Headway ready"
 RERUN_BUTTON = "rerun"
+MERGE_BUTTON = "merge"
 
 Conclusion = Literal["success", "failure", "cancelled", "action_required"]
 
@@ -19,6 +21,7 @@ class CheckReport:
     conclusion: Conclusion | None
     title: str
     summary: str
+    button: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +65,13 @@ class Resolution:
     kind: Literal["resolution"] = "resolution"
 
 
-Post = ReviewPost | Reply | Reaction | Resolution
+@dataclass(frozen=True, slots=True)
+class BranchDeletion:
+    branch: str
+    kind: Literal["branch deletion"] = "branch deletion"
+
+
+Post = ReviewPost | Reply | Reaction | Resolution | BranchDeletion
 
 _MARK = re.compile(r"<!-- headway:([\w:-]+) -->\s*\Z")
 

@@ -56,6 +56,7 @@ class Report:
     still_open: frozenset[str] = frozenset()
     # A tool lists every problem that it sees each time, so one that it leaves out is fixed.
     exhaustive: bool = False
+    skipped: frozenset[str] = frozenset()  # paths of which that cannot be said
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,10 +96,12 @@ class ReviewPass:
     change: Change
     epoch: int  # the subject's count of moves, which tells two visits to one change apart
     state: PassState
+    filters: str = ""
     model: str | None = None
     origin: Origin = Origin.PERSON
     requested_by: str | None = None
     rerun: bool = False
+    carried_from: str | None = None  # the head that was really read, if this is the same change rebased
     started_at: float | None = None
     ended_at: float | None = None
     note: str = ""  # progress while it runs, and the cause if it failed or was cancelled

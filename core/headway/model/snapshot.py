@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from headway.model.change import Purpose
+from headway.model.merging import MergeMethod
 
 REVIEW_LABEL = "headway:review"
 
@@ -89,10 +90,33 @@ class Check:
 
 
 @dataclass(frozen=True, slots=True)
+class BranchRules:
+    required_checks: tuple[tuple[str, int | None], ...] = ()  # each name with the App that must report it
+    required_approvals: int = 0
+    requires_resolution: bool = False
+    has_queue: bool = False
+    methods: tuple[MergeMethod, ...] = ()
+
+    def requires(self, check: str) -> bool:
+        return any(name == check for name, _ in self.required_checks)
+
+
+@dataclass(frozen=True, slots=True)
+class QueueEntry:
+    number: int
+    head: str
+    group_sha: str | None  # None until GitHub has built it
+
+
+@dataclass(frozen=True, slots=True)
 class Health:
     checks: tuple[Check, ...] | None = None  # None if they could not all be read
     has_conflict: bool | None = None  # None while GitHub is working it out
     merge_state: str = "UNKNOWN"
+    rules: BranchRules | None = None  # None if they could not all be read
+    review_decision: str | None = None
+    awaits_approval: bool = False  # a workflow does
+    own_passed: tuple[str, ...] = ()  # those of Headway's checks that GitHub shows as passed
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,6 +144,7 @@ class Glance:
     updated_at: float
     fingerprint: str  # differs whenever a sync might have something to do
     checks_fingerprint: str
+    is_queued: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,6 +158,8 @@ class Survey:
 @dataclass(frozen=True, slots=True)
 class Snapshot:
     glance: Glance
+    node_id: str
+    is_from_fork: bool
     full_name: str
     default_branch: Branch
     url: str

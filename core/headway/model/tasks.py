@@ -19,6 +19,7 @@ class Task(StrEnum):
     SYNC = "sync"  # (repository id, pull request number)
     RESYNC = "resync"  # the same, later
     COMMIT = "commit"  # (repository id, sha): an event that names a commit but no pull request
+    QUEUE = "queue"  # (repository id, branch): its merge queue
     REVIEW = "review"  # (pass id)
     EXPIRE = "expire"  # (pass id)
     POST = "post"  # (subject id)

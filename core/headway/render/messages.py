@@ -16,13 +16,17 @@ _OPENINGS = {
     Kind.MERGE_CONFLICT: "{pull} at {head} conflicts with its base. Merge or rebase, resolve the conflict, and push.",
     Kind.BEHIND_BASE: "{pull} at {head} is behind its base, and must be up to date to merge. Update it and push.",
     Kind.REVIEW_FAILED: "The review of {pull} ended without a verdict on {head}. "
-    "Once the cause is gone, `headway review trigger {pull}` asks again.",
-    Kind.REVIEW_CHANGES_REQUESTED: "{pull} was reviewed at {head}, and required findings are still open. "
-    "There is nothing new to send you.",
+    "If a person cancelled it, ask them before you go on. Otherwise, once the cause is gone, "
+    "`headway review trigger {pull}` asks again.",
+    Kind.REVIEW_CHANGES_REQUESTED: "{pull} was reviewed at {head}, and is not approved: required findings "
+    "are still open. If your last push was meant to fix them, it did not.",
     Kind.REVIEW_APPROVED: "Headway's review approved {pull} at {head}. "
     "This is an internal approval, and no permission to merge.",
     Kind.REVIEW_PAUSED: "Review of {pull} is paused at {head}, after too many passes without approval. Stop asking "
     "for reviews and tell your user. A maintainer resumes it by commenting `/headway review`.",
+    Kind.MERGE_READY: "{pull} is ready to merge at {head}. Headway does not merge by itself, "
+    "and this is no permission to: merge only if your user has told you to.",
+    Kind.RELEASED: "{pull} has landed, and your work on it is over. You can stop.",
     Kind.CLOSED: "{pull} was {detail} at {head}. Your claim on it has ended.",
 }
 
@@ -37,6 +41,8 @@ def render_message(content: Content, pull: str, message_id: str) -> str:
     blocks = [opening]
     if content.kind in (Kind.MERGE_CONFLICT, Kind.BEHIND_BASE):
         blocks.append(f"The base branch is {_name(content.detail)}.")
+    elif content.kind is Kind.REVIEW_CHANGES_REQUESTED:
+        blocks += filter(None, [content.detail])
     elif content.detail and content.kind is not Kind.CLOSED:
         blocks.append(_quote(content.detail))
     if content.items or content.checks:
@@ -56,14 +62,16 @@ def _item(item: Item) -> Iterator[str]:
     yield heading + "".join(f" ({note})" for note in notes) + f"\n{item.url}"
     if item.code:
         yield f"The code{', as it was' if item.is_outdated else ''}:\n{_quote(item.code, 'code')}"
+    if item.held_remarks:
+        yield f"Not shown, and perhaps what the others answer: {plural(item.held_remarks, 'held comment')}."
     for remark in item.remarks:
         who = "The worker" if remark.is_by_worker else remark.author
         if remark.body.strip():
             yield f"{'[new] ' if remark.is_new else ''}{who} wrote:\n{_quote(remark.body)}"
         else:
             yield f"{who} gave no text."
-    if item.held_remarks:
-        yield f"{plural(item.held_remarks, 'comment is', 'comments are')} held until a maintainer forwards it."
+    if item.suggestion:
+        yield f"Suggested in place of that code:\n{_quote(item.suggestion, 'code')}"
 
 
 def _check(check: FailedCheck) -> Iterator[str]:

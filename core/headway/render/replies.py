@@ -1,12 +1,15 @@
 """What Headway answers in the conversation and in threads."""
 
+from collections.abc import Sequence
 from difflib import get_close_matches
 
 from headway.model.change import short
 from headway.model.finding import Finding
+from headway.model.merging import MergeState, Reason
 from headway.model.review import Standing
 from headway.model.snapshot import REVIEW_LABEL
 from headway.render.markdown import MAX_BYTES, clean_line, clean_within, code
+from headway.render.readiness import reason_list
 from headway.render.standing import title_of
 
 COMMANDS = {
@@ -16,6 +19,9 @@ COMMANDS = {
     "dismiss REASON": ("dismiss", "In a finding's thread: rule that finding out."),
     "dismiss ID REASON": ("dismiss", "The same from anywhere, by the finding's id."),
     "forward": ("forward", "Let held comments and findings through to the worker. In a thread: only that thread's."),
+    "merge": ("merge", "Merge the present head if it is ready. Takes `--squash`, `--rebase` and `--delete-branch`."),
+    "land": ("land", "The same, but only on Headway's own approval."),
+    "waive REASON": ("waive", "Let this head go without a review. For the repository's admins."),
     "help": ("help", "Show this list."),
 }
 HELP = "\n".join(
@@ -69,3 +75,10 @@ def still_open() -> str:
 
 def from_worker(name: str, text: str, about: str | None) -> str:
     return f"**{name}** replies{f' to {code(about)}' if about else ''}:\n\n{clean_within(text, MAX_BYTES - 500)}"
+
+
+def merge_outcome(state: MergeState, head: str, asker: str, reasons: Sequence[Reason]) -> str:
+    if state is MergeState.REFUSED:
+        return f"{short(head)} was not merged:\n\n{reason_list(reasons)}"
+    done = {MergeState.MERGED: "is merged", MergeState.QUEUED: "is in the merge queue"}.get(state)
+    return f"{short(head)} {done}, as {code(asker)} asked." if done else f"{short(head)} would be merged."

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from headway.model.change import short
 from headway.model.finding import FindingStatus
-from headway.model.posts import CheckReport, Conclusion
+from headway.model.posts import RERUN_BUTTON, CheckReport, Conclusion
 from headway.model.review import Coverage, PassState, ReviewPass, Standing, Usage, Verdict
 from headway.render.findings import finding_list
 from headway.render.markdown import MAX_BYTES, clean_within, code, fit, plural, size
@@ -35,8 +35,8 @@ _ADVICE = {
     "`exclude` in `.github/headway.yml` on the default branch.",
     Verdict.CANCELLED: f"{ASK} to start again.",
     Verdict.PAUSED: f"Automatic review has reached `max_rounds`. {ASK} to go on.",
-    Verdict.UNREVIEWED: "A verdict holds for one head on one merge base, and this change has none from the "
-    f"required reviewers. {ASK} to get one.",
+    Verdict.UNREVIEWED: "A verdict holds for one head on one merge base, under one set of path filters, and this "
+    f"change has none from the required reviewers. {ASK} to get one.",
 }
 _NO_REVIEWER = (
     "No reviewer is configured, so only the `static` checks run, and they cannot approve. "
@@ -46,8 +46,11 @@ _NO_REVIEWER = (
 
 def title_of(standing: Standing) -> str:
     optional = sum(finding.is_open and not finding.required for finding in standing.findings)
+    approved = f"Approved, with {plural(optional, 'optional finding')}" if optional else "Approved"
+    if not any(one.coverage.reviewed + one.coverage.carried for one in standing.passes):
+        approved = "Approved, with no file to read"
     return {
-        Verdict.APPROVED: f"Approved, with {plural(optional, 'optional finding')}" if optional else "Approved",
+        Verdict.APPROVED: approved,
         Verdict.CHANGES_REQUESTED: f"Changes requested: {plural(len(standing.blocking), 'required finding')}",
         Verdict.FAILED: "The review failed",
         Verdict.INCOMPLETE: "Not approved: some files could not be read",
@@ -73,7 +76,7 @@ def render_check(standing: Standing, repository_url: str, preface: str = "") -> 
         progress = "\n".join(f"- {_reviewer(one)}: {one.note or 'under way'}" for one in standing.passes)
         return CheckReport("in_progress", None, title_of(standing), f"{preface}{progress}")
     summary = preface + _account(standing, repository_url, in_full=True)
-    return CheckReport("completed" if conclusion else "queued", conclusion, title_of(standing), summary)
+    return CheckReport("completed" if conclusion else "queued", conclusion, title_of(standing), summary, RERUN_BUTTON)
 
 
 def render_summary(standing: Standing, head: str, description: str, repository_url: str) -> str:
@@ -89,6 +92,7 @@ def _account(standing: Standing, repository_url: str, *, in_full: bool) -> str:
     opening = [
         clean_within(standing.problem or "", 6_000),
         *(f"**{one.reviewer}:** {clean_within(one.note, 4_000)}" for one in ended_badly[:4]),
+        *sorted({_carried(one.carried_from) for one in finished if one.carried_from}),
         _ADVICE.get(standing.verdict, ""),
         "" if standing.can_approve or standing.problem else _NO_REVIEWER,
     ]
@@ -111,6 +115,10 @@ def _account(standing: Standing, repository_url: str, *, in_full: bool) -> str:
         lists.append(f"{plural(fixed, 'earlier finding')} fixed.")
     prose = [clean_within(one.summary, max(room, 0) // len(finished)) for one in finished] if in_full else []
     return "\n\n".join(filter(None, [*opening, *prose, *lists, *closing]))
+
+
+def _carried(head: str) -> str:
+    return f"Carried over from {head}: replaying that change on the new base gives exactly this code."
 
 
 def _coverage(coverage: Coverage, reviewer: str) -> str:
@@ -136,7 +144,7 @@ def _effort(one: ReviewPass) -> str:
     seconds = (one.ended_at or 0) - (one.started_at or 0)
     took = f"{seconds:.1f} s" if seconds < 60 else f"{seconds // 60:.0f} min {seconds % 60 // 1:.0f} s"
     asked = f", asked by {code(one.requested_by)}" if one.requested_by else ""
-    return f"took {took}, {_cost(one.usage, one.harness)}{asked}"
+    return f"took {took}, {'no cost' if one.carried_from else _cost(one.usage, one.harness)}{asked}"
 
 
 def _cost(usage: Usage, harness: str) -> str:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from headway.model.review import Usage
 
@@ -53,9 +53,18 @@ class Answer(_Part):
     findings: list[Reported] = Field(max_length=MAX_FINDINGS)
     rechecks: list[Recheck] = Field(default_factory=list)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _reports_no_error(cls, data: Any) -> Any:
+        """Other unknown keys are harmless, but this one says that the empty list is no approval."""
+        if isinstance(data, dict) and data.get("error"):
+            raise ValueError(f"it reports an error: {str(data['error'])[:200]}")
+        return data
+
 
 @dataclass(frozen=True)
 class Result:
     answer: Answer
     usage: Usage = field(default_factory=Usage)
     exhaustive: bool = False  # it covers the whole change, whatever the prompt held
+    skipped: frozenset[str] = frozenset()  # apart from these paths

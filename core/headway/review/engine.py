@@ -25,7 +25,7 @@ from headway.review.placement import Placer
 from headway.review.policy_check import POLICY_CHECK, PolicyReader, policy_mistakes
 from headway.review.prompt import Background, Part, write_prompt
 from headway.rules.rounds import relocated
-from headway.rules.scope import decide_scope
+from headway.rules.scope import Scope, decide_scope
 from headway.rules.secrets import redact
 
 _MAX_COMMIT_MESSAGES = 30
@@ -95,15 +95,19 @@ def review(
             since = history.changed_since(brief.earlier, scope.files) if brief.earlier else None
             known = [relocated(finding, moved) for finding in brief.known]
             rechecks = [one for one in known if one.is_open and one.reviewer not in (*brief.colleagues, POLICY_CHECK)]
+            if brief.earlier and since == []:  # nothing that is read has changed, so what was seen is still there
+                rechecks = [one for one in rechecks if brief.earlier.change.code not in one.seen_in]
             prompts = _prompts(brief, scope.files, since, guidance, rechecks, known)
         results = _run(harness, prompts, brief.reviewer.parallel_parts, abandoned, on_progress)
 
     placer = Placer(repository, change, diff, brief.secrets)
-    reports = [_report(brief, placer, results, {finding.id for finding in rechecks})]
+    reports = [_report(brief, placer, results, {finding.id for finding in rechecks}, scope)]
     if brief.read_policy:
         mistakes = policy_mistakes(repository, change, diff, brief.read_policy)
         found = placer.place(mistakes, POLICY_CHECK, brief.reviewer.fail_on)
         reports.append(Report(POLICY_CHECK, tuple(replace(one, required=True) for one in found), exhaustive=True))
+    if brief.earlier and since == [] and not reports[0].exhaustive:
+        reports[0] = replace(reports[0], still_open=reports[0].still_open | _seen_by(brief.earlier, brief.known))
     summaries = dict.fromkeys(result.answer.summary.strip() for result in results)
     summary = "\n\n".join(filter(None, summaries)) or (brief.earlier.summary if brief.earlier else "")
     carried = 0
@@ -116,6 +120,22 @@ def review(
         coverage=Coverage(len(scope.files) - carried, carried, scope.left_out, scope.unread, len(results)),
         usage=sum((result.usage for result in results), Usage()),
     )
+
+
+def carry_over(brief: Brief, earlier: ReviewPass) -> Outcome:
+    """For a change that replay has proved the same: only the findings' places are new."""
+    diff = read_diff(brief.repository, brief.change.merge_base, brief.change.head)
+    moved = History(brief.repository, brief.change, diff).follow_all(brief.known)
+    coverage = replace(
+        earlier.coverage, reviewed=0, carried=earlier.coverage.reviewed + earlier.coverage.carried, parts=0
+    )
+    return Outcome(
+        earlier.summary, (Report(brief.name, still_open=_seen_by(earlier, brief.known)),), moved, coverage, Usage()
+    )
+
+
+def _seen_by(earlier: ReviewPass, known: Sequence[Finding]) -> frozenset[str]:
+    return frozenset(one.id for one in known if one.is_open and earlier.change.code in one.seen_in)
 
 
 def _prompts(
@@ -167,7 +187,7 @@ def _run(
             pool.shutdown(cancel_futures=True)
 
 
-def _report(brief: Brief, placer: Placer, results: Sequence[Result], asked: set[str]) -> Report:
+def _report(brief: Brief, placer: Placer, results: Sequence[Result], asked: set[str], scope: Scope) -> Report:
     reported = [finding for result in results for finding in result.answer.findings]
     answers = {(one.id, one.status) for result in results for one in result.answer.rechecks if one.id in asked}
     return Report(
@@ -176,4 +196,5 @@ def _report(brief: Brief, placer: Placer, results: Sequence[Result], asked: set[
         fixed=frozenset(finding_id for finding_id, status in answers if status == "fixed"),
         still_open=frozenset(finding_id for finding_id, status in answers if status == "open"),
         exhaustive=any(result.exhaustive for result in results),
+        skipped=frozenset({*scope.left_out, *scope.unread}).union(*(result.skipped for result in results)),
     )

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from headway.git.diff import ChangeTooLarge, changed_files, read_diff
+from headway.git.replay import replay
 from headway.git.repository import Repository
 from headway.model.anchor import Anchor, Span
 from headway.model.change import Change
@@ -22,34 +23,25 @@ class History:
 
     def changed_since(self, earlier: ReviewPass, files: Sequence[FileDiff]) -> list[FileDiff] | None:
         """What the author has done to the files since that pass. None if it cannot be told."""
-        before = self._between(earlier.change.merge_base, earlier.change.head)
-        step = self._between(earlier.change.head, self._change.head)
-        if before is None or step is None:
+        # Compared with the earlier change on today's base, the base's own edits cancel out.
+        replayed = replay(self._repository, earlier.change, self._change.merge_base)
+        step = self._between(replayed.tree, self._change.head) if replayed else None
+        if replayed is None or step is None:
             return None
-        base_changes = changed_files(
-            self._repository, earlier.change.merge_base, self._change.merge_base, renames=False
-        )
-        moved_under = {file.path for file in base_changes}
-        unseen = {*earlier.coverage.left_out, *earlier.coverage.unread}
+        read_before = {file.path for file in changed_files(self._repository, self._change.merge_base, replayed.tree)}
+        unseen = {*earlier.coverage.left_out, *earlier.coverage.unread, *replayed.conflicts}
+        read_before -= unseen
         shown = []
         for file in files:
             stepped = step.by_path.get(file.path)
-            names = {file.path, file.old_path, *([stepped.old_path] if stepped else [])}
-            if names & unseen or (stepped and stepped.unreadable):
+            if file.path in unseen or file.old_path in unseen:
                 shown.append(file)
-            elif names & moved_under:
-                # The step between the heads would blame the base branch's edits on the author.
-                if _edits(file) != _edits(before.by_path.get(file.path)):
-                    shown.append(file)
             elif stepped:
-                shown.append(_without_old_numbers(stepped) if stepped.old_path in before.by_path else file)
+                is_a_step = stepped.old_path in read_before and not stepped.unreadable
+                shown.append(_without_old_numbers(stepped) if is_a_step else file)
         # Taking an edit back leaves no trace in the change's diff, but can break the edits that remain.
-        for file in before.files:
-            if not self._diff.find(file.path) and file.path not in unseen and file.path not in moved_under:
-                stepped = step.find(file.path)
-                if stepped and not stepped.unreadable and stepped.path not in self._diff.by_path:
-                    shown.append(_without_old_numbers(stepped))
-        return shown
+        taken_back = (file for file in step.files if not self._diff.find(file.path) and file.old_path not in unseen)
+        return [*shown, *(_without_old_numbers(file) for file in taken_back if not file.unreadable)]
 
     def follow_all(self, findings: Iterable[Finding]) -> Moves:
         """The new place of each finding that is anchored in another commit."""
@@ -73,15 +65,6 @@ class History:
             except ChangeTooLarge:
                 self._diffs[old, new] = None
         return self._diffs[old, new]
-
-
-def _edits(file: FileDiff | None) -> object:
-    """A file's diff with its context, apart from line numbers."""
-    return file and (
-        file.status,
-        file.new_mode,
-        [(line.sign, line.text, line.unterminated) for line in file.lines()],
-    )
 
 
 def _without_old_numbers(file: FileDiff) -> FileDiff:

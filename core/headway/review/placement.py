@@ -10,7 +10,7 @@ from headway.model.change import Change
 from headway.model.diff import Diff, Side, decode, split_lines
 from headway.model.finding import Finding, Severity
 from headway.review.answer import Reported
-from headway.rules.anchors import corrected, find_quote, inline_span, quote_at
+from headway.rules.anchors import corrected, find_quote, inline_span, quote_at, squeeze
 from headway.rules.secrets import redact
 from headway.rules.text import cut
 
@@ -38,13 +38,13 @@ class Placer:
             }
             for path in paths.values()
         }
-        findings = {}
-        for report in reports:
+        findings: dict[object, Finding] = {}
+        for report in sorted(reports, key=lambda report: Severity(report.severity).rank):
             anchor, exact = None, False
             if report.path:
                 anchor, exact = self._anchor(report, paths[report.path], texts[paths[report.path]])
             finding = self._finding(report, anchor, exact, reviewer, fail_on)
-            findings[finding.id] = finding  # two parts may report the very same thing
+            findings.setdefault((anchor, finding.title.casefold()), finding)  # of repeats, the worst stays
         return tuple(findings.values())
 
     def _path(self, reported: str) -> str:
@@ -74,9 +74,10 @@ class Placer:
             kept = {line.old: line.new for line in file.lines() if line.old and line.new}
             if all(number in kept for number in span.numbers()):
                 side, span = Side.NEW, Span(kept[span.first], kept[span.last])
-        quote = redact(quote_at(texts[side], span), self.secrets)[:_MAX_QUOTE] if span else ""
+        quote = quote_at(texts[side], span) if span else ""
+        digest = hashlib.sha256(squeeze(quote).encode()).hexdigest()[:16]
         commit = self.change.head if side is Side.NEW else self.change.merge_base
-        return Anchor(commit, path, side, span, quote), exact
+        return Anchor(commit, path, side, span, redact(quote, self.secrets)[:_MAX_QUOTE], digest), exact
 
     def _finding(
         self, report: Reported, anchor: Anchor | None, exact: bool, reviewer: str, fail_on: Severity

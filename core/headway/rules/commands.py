@@ -1,10 +1,11 @@
-"""Finds the command in a comment."""
+"""Finds the commands in a comment."""
 
 import re
 from dataclasses import dataclass
-from itertools import pairwise
 
 from markdown_it import MarkdownIt
+
+MAX_COMMANDS = 30  # in one comment
 
 _BLOCKS = MarkdownIt("commonmark").disable("inline")
 _DASHES = str.maketrans({"\u2013": "--", "\u2014": "--"})  # what a phone makes of two hyphens
@@ -20,20 +21,27 @@ class Command:
         return [word.rstrip(".,!") for word in self.text.translate(_DASHES).lower().split()]
 
 
-def parse_command(body: str, app_slug: str) -> Command | None:
-    """The first line that starts with the prefix and is not quoted, in code, in a list or hidden."""
-    pattern = re.compile(
-        rf"^[^\S\n]*(?:/headway|@{re.escape(app_slug)}(?:\[bot\])?)[,:]?(?:[^\S\n]+(\S+)(.*))?[^\S\n]*$",
-        re.IGNORECASE | re.MULTILINE,
-    )
-    body = body.removeprefix("\ufeff")
-    if not pattern.search(body.replace("\r", "\n")):
-        return None
-    tokens = _BLOCKS.parse(body)
-    for opening, content in pairwise(tokens):
-        if opening.type == "paragraph_open" and opening.level == 0:
-            for found in pattern.finditer(content.content):
-                before = content.content[: found.start()]
-                if before.count("`") % 2 == 0 and before.rfind("<!--") <= before.rfind("-->"):
-                    return Command((found[1] or "").lower().rstrip(".,!:"), (found[2] or "").strip())
-    return None
+def split_commands(body: str, app_slug: str) -> tuple[list[Command], str]:
+    """The commands, and the rest of the text. A command starts a line that is not quoted, in code or hidden."""
+    pattern = re.compile(rf"\s*(?:/headway|@{re.escape(app_slug)}(?:\[bot\])?)[,:]?(?:\s+(\S+)(.*)|\s*)", re.IGNORECASE)
+    lines = re.split(r"\r\n?|\n", body.removeprefix("\ufeff"))
+    candidates = {number: found for number, line in enumerate(lines) if (found := pattern.fullmatch(line))}
+    if not candidates:
+        return [], body
+    candidates = dict(list(candidates.items())[:MAX_COMMANDS])
+    commands = {}
+    for token in _BLOCKS.parse("\n".join(lines)):
+        if token.type == "inline" and token.map:
+            first, end = token.map
+            for number in candidates.keys() & range(first, end):
+                if not _is_enclosed("\n".join(lines[first:number]), "\n".join(lines[number:end])):
+                    name, text = candidates[number].groups("")
+                    commands[number] = Command(name.lower().rstrip(".,!:"), text.strip())
+    rest = "\n".join(line for number, line in enumerate(lines) if number not in commands)
+    return [commands[number] for number in sorted(commands)], rest.strip() if commands else body
+
+
+def _is_enclosed(before: str, after: str) -> bool:
+    """By a code span or an HTML comment that begins earlier in the paragraph."""
+    ticks = len(re.findall("`+", before))
+    return (ticks % 2 == 1 and "`" in after) or before.rfind("<!--") > before.rfind("-->")

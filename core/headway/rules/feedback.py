@@ -57,7 +57,7 @@ def open_items(
     ]
     for thread in threads:
         finding = begun_by.get(thread.id)
-        if thread.is_resolved or (finding and (finding.id in wanted or _is_over(hearing, finding, thread))):
+        if thread.is_resolved or (finding and (finding.is_open or _is_over(hearing, thread))):
             continue
         items += _thread_item(hearing, thread, ledger)
     for comment in hearing.change_requests():
@@ -72,10 +72,8 @@ def has_news(entries: Entries, ledger: Entries) -> bool:
     return any(ledger.get(key) != version for key, version in entries.items())
 
 
-def _is_over(hearing: Hearing, finding: Finding, thread: Thread) -> bool:
+def _is_over(hearing: Hearing, thread: Thread) -> bool:
     """A closed finding's thread counts again only if someone speaks after Headway's closing reply."""
-    if finding.is_open:
-        return False
     voices = [(one.is_own, hearing.voice(one)) for one in thread.comments[1:]]
     closings = [index for index, voice in enumerate(voices) if voice == (True, Voice.SILENT)]
     return not closings or (False, Voice.HEARD) not in voices[closings[-1] :]
@@ -83,9 +81,7 @@ def _is_over(hearing: Hearing, finding: Finding, thread: Thread) -> bool:
 
 def _finding_item(hearing: Hearing, finding: Finding, thread: Thread | None, ledger: Entries, url: str) -> OpenItem:
     own = {f"finding:{finding.id}": f"{finding.recurrences}:{finding.severity}"}
-    remarks, entries, held = _conversation(
-        hearing, thread.comments if thread and not thread.is_resolved else (), ledger
-    )
+    remarks, entries, held = _conversation(hearing, thread.comments if thread else (), ledger)
     url = thread.comments[0].url if thread else url
     opening = Remark(finding.reviewer, f"{finding.title}\n\n{finding.body}".strip(), url, has_news(own, ledger))
     item = Item(
@@ -96,6 +92,7 @@ def _finding_item(hearing: Hearing, finding: Finding, thread: Thread | None, led
         line=finding.line or None,
         code=finding.anchor.quote if finding.anchor else "",
         severity=finding.severity,
+        suggestion=finding.suggestion,
         remarks=(opening, *remarks),
         is_new=has_news(own | entries, ledger),
         is_outdated=finding.outdated,
@@ -146,7 +143,7 @@ def _conversation(
             case Voice.HEARD:
                 entries[comment.key] = comment.version
                 is_new = ledger.get(comment.key) != comment.version
-                remarks.append(Remark(comment.author.login, comment.body, comment.url, is_new))
+                remarks.append(Remark(comment.author.login, hearing.words_of(comment), comment.url, is_new))
             case Voice.WORKER:
                 remarks.append(Remark(comment.author.login, unmarked(comment.body), comment.url, is_by_worker=True))
             case Voice.HELD:

@@ -8,7 +8,7 @@ from headway.model.actor import Role
 from headway.model.feedback import WORKER_MARK, Entries, Observation
 from headway.model.posts import mark_of
 from headway.model.snapshot import Comment
-from headway.rules.commands import parse_command
+from headway.rules.commands import split_commands
 
 
 class Voice(Enum):
@@ -29,11 +29,15 @@ class Hearing:
         role, _ = self.observation.roles.get(login, (Role.STRANGER, 0))
         return role is not Role.STRANGER
 
+    def words_of(self, comment: Comment) -> str:
+        """Without its commands, which are for Headway."""
+        return split_commands(comment.body, self.observation.app_slug)[1]
+
     def voice(self, comment: Comment) -> Voice:
         login = comment.author.login
         if comment.is_own:
             return Voice.WORKER if (mark_of(comment.body) or "").startswith(WORKER_MARK) else Voice.SILENT
-        if not comment.author.is_bot and parse_command(comment.body, self.observation.app_slug):
+        if comment.kind != "review" and not self.words_of(comment).strip():
             return Voice.SILENT
         if self.worker_login and login.casefold() == self.worker_login.casefold():
             return Voice.WORKER
@@ -47,8 +51,11 @@ class Hearing:
     def remarks_outside_threads(self) -> list[Comment]:
         """What people wrote in the conversation or atop a review. Bots put summaries there, not requests."""
         discussion = self.observation.discussion
-        said = [*discussion.comments, *(one.comment for one in discussion.reviews if one.state == "COMMENTED")]
-        return [comment for comment in said if comment.body.strip() and not comment.author.is_bot]
+        said = [
+            *discussion.comments,
+            *(one.comment for one in discussion.reviews if one.state in ("COMMENTED", "APPROVED")),
+        ]
+        return [comment for comment in said if self.words_of(comment).strip() and not comment.author.is_bot]
 
     def change_requests(self) -> list[Comment]:
         reviews = self.observation.discussion.decisive_reviews()

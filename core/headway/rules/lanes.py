@@ -47,7 +47,7 @@ def review_lanes(
             entries[_ROUND] = version
         case Verdict.CHANGES_REQUESTED if ledger.get(_ROUND) != version:
             withheld = len(standing.blocking) - len(findings)
-            detail = f"{withheld} of the findings wait for a person to forward them." if withheld else ""
+            detail = f"Withheld until a person forwards them: {withheld}. Wait for that." if withheld else ""
             report = Content(Kind.REVIEW_CHANGES_REQUESTED, head, detail, findings)
         case Verdict.APPROVED:
             report = Content(Kind.REVIEW_APPROVED, head)

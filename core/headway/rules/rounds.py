@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from headway.model.anchor import Span
 from headway.model.finding import Finding, FindingStatus
 from headway.model.review import Moves, Outcome, Report
-from headway.rules.anchors import squeeze
 from headway.rules.similarity import same_issue_pairs
 
 NEARBY_LINES = 5
+FAR_LINES = 15
 CLOSE_WORDS = 0.5
 
 
@@ -19,7 +20,7 @@ def settle(known: Sequence[Finding], outcome: Outcome, code: str) -> list[Findin
         twins = _twins(list(findings.values()), report)
         confirmed = {*twins.values(), *report.still_open}
         for finding in list(findings.values()):
-            gone = report.exhaustive and finding.reviewer == report.source
+            gone = report.exhaustive and finding.reviewer == report.source and finding.path not in report.skipped
             if finding.id in confirmed or code in finding.seen_in:
                 findings[finding.id] = _confirmed(finding, code)
             elif finding.is_open and (gone or finding.id in report.fixed):
@@ -49,6 +50,8 @@ def _confirmed(finding: Finding, code: str) -> Finding:
 
 def _restated(finding: Finding, fresh: Finding) -> Finding:
     """It keeps its words and takes the new place. It can become more severe, never less."""
+    if not finding.is_open:
+        return finding
     return replace(
         finding,
         anchor=fresh.anchor,
@@ -88,23 +91,30 @@ def _candidates(known: Sequence[Finding], report: Report) -> Iterable[tuple[tupl
         pair = (position, len(known) + index)
         likeness = 1.0 if texts[pair[0]] == texts[pair[1]] else alike.get(pair, 0)
         if likeness and _is_same(old, new, report, likeness):
-            distance = abs(old.line - new.line)
-            yield (_quote(old) != _quote(new), distance > NEARBY_LINES, -likeness, distance), index, old.id
+            yield (not _same_code(old, new), _gap(old, new), -likeness), index, old.id
 
 
 def _is_same(old: Finding, new: Finding, report: Report, likeness: float) -> bool:
     """For findings in one file whose words are alike. The more a wrong match would hide, the more evidence it takes."""
-    same_code = _quote(old) == _quote(new)
-    is_near = old.outdated or abs(old.line - new.line) <= NEARBY_LINES
+    same_code, gap = _same_code(old, new), _gap(old, new)
     if report.exhaustive:
-        return same_code or (old.outdated and old.is_open)
-    if not old.is_open or old.id in report.fixed:
-        return same_code or (likeness >= CLOSE_WORDS and is_near)
-    if old.blocks and old.id not in report.still_open:
-        # It goes on blocking either way, and the reviewer has not told the two apart by rechecking it.
-        return True
-    return same_code or is_near
+        if old.is_open:
+            return same_code or old.outdated or gap == 0
+        return same_code and (gap == 0 or old.outdated)
+    if old.is_open and old.id not in report.fixed:
+        # Unless it was rechecked as well, a blocking finding that is listed again is most likely itself.
+        reach = FAR_LINES if old.blocks and old.id not in report.still_open else NEARBY_LINES
+        return same_code or old.outdated or gap <= reach
+    if old.outdated:
+        return same_code or (likeness >= CLOSE_WORDS and gap <= NEARBY_LINES)
+    return gap == 0  # its own lines are still there, so a report on others is about others
 
 
-def _quote(finding: Finding) -> str:
-    return squeeze(finding.anchor.quote) if finding.anchor else ""
+def _same_code(old: Finding, new: Finding) -> bool:
+    return (old.anchor and old.anchor.digest) == (new.anchor and new.anchor.digest)
+
+
+def _gap(old: Finding, new: Finding) -> int:
+    """0 where their lines overlap."""
+    first, second = ((one.anchor and one.anchor.span) or Span(0, 0) for one in (old, new))
+    return max(0, first.first - second.last, second.first - first.last)

@@ -7,7 +7,9 @@ from headway.model.finding import Finding, worst_first
 from headway.model.review import PassState, ReviewPass, Standing, Verdict
 
 
-def current_passes(passes: Sequence[ReviewPass], change: Change | None, epoch: int) -> dict[str, ReviewPass]:
+def current_passes(
+    passes: Sequence[ReviewPass], change: Change | None, epoch: int, filters: str
+) -> dict[str, ReviewPass]:
     """The pass that speaks for each reviewer on the present change.
 
     A verdict from an earlier visit to the change still holds, unless the reviewer has since finished
@@ -16,7 +18,7 @@ def current_passes(passes: Sequence[ReviewPass], change: Change | None, epoch: i
     current: dict[str, ReviewPass] = {}
     for one in sorted(passes, key=lambda one: one.id):
         finished = one.state is PassState.FINISHED
-        if one.change == change and (finished or one.epoch == epoch):
+        if (one.change, one.filters) == (change, filters) and (finished or one.epoch == epoch):
             current[one.reviewer] = one
         elif finished:
             current.pop(one.reviewer, None)

@@ -23,7 +23,7 @@ class ObservationRow(Row):
     forwarded: Mapped[dict[str, str]] = mapped_column(Document(dict[str, str]))  # strangers' comments
     settled: Mapped[dict[str, str]] = mapped_column(Document(dict[str, str]))  # remarks that are sent only once
     failures: Mapped[dict[str, FailureDetails]] = mapped_column(Document(dict[str, FailureDetails]))
-    unknown_since: Mapped[float | None]  # when GitHub stopped knowing whether it can be merged
+    unsettled_since: Mapped[float | None]  # from when only GitHub's own, lagging, word has stood in the way
 
 
 def hearing_of(session: Session, pull: PullRow) -> Hearing:

@@ -22,11 +22,13 @@ class PassRow(Row):
     merge_base: Mapped[str]
     code: Mapped[str] = mapped_column(index=True)
     epoch: Mapped[int]
+    filters: Mapped[str]
     state: Mapped[PassState] = mapped_column(Choice(PassState), default=PassState.QUEUED)
     origin: Mapped[Origin] = mapped_column(Choice(Origin))
     requested_by: Mapped[str | None]
     rerun: Mapped[bool]
     inject: Mapped[bool]
+    carried_from: Mapped[str | None]
     requested_at: Mapped[float]
     started_at: Mapped[float | None]
     deadline_at: Mapped[float | None]

@@ -44,6 +44,7 @@ class RepositoryRow(Row):
     is_active: Mapped[bool]
     added_at: Mapped[float]
     has_label: Mapped[bool] = mapped_column(default=False)
+    is_gated: Mapped[bool] = mapped_column(default=False)  # by the policy that was read last
     etag: Mapped[str | None]
 
     def listening_since(self, app: AppRow) -> float:

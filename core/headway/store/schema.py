@@ -6,6 +6,7 @@ from headway.store import (  # noqa: F401
     audit,
     deliveries,
     findings,
+    merges,
     messages,
     observations,
     passes,

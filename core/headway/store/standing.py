@@ -12,7 +12,7 @@ from headway.store.subjects import SubjectRow
 
 
 def current_passes_of(session: Session, subject: SubjectRow) -> dict[str, ReviewPass]:
-    return current_passes(passes_of(session, subject.id), subject.change, subject.epoch)
+    return current_passes(passes_of(session, subject.id), subject.change, subject.epoch, subject.policy.filters)
 
 
 def standing_of(session: Session, subject: SubjectRow, *, as_if_posted: bool = False) -> Standing:

@@ -5,6 +5,7 @@ from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from headway.config.policy import Policy
 from headway.model.change import Change, Purpose
+from headway.model.merging import Waiver
 from headway.store.columns import Document, Row, serial
 
 
@@ -45,6 +46,12 @@ class PullRow(SubjectRow):
     fingerprint: Mapped[str]
     is_attended: Mapped[bool] = mapped_column(default=False)  # it has an observation, which syncs keep fresh
     checks_fingerprint: Mapped[str] = mapped_column(default="")
+    is_vouched_for: Mapped[bool] = mapped_column(default=False)  # a maintainer has asked for a review of it
+    is_dormant: Mapped[bool] = mapped_column(default=False)  # untouched since before Headway listened
+    is_change_known: Mapped[bool] = mapped_column(default=False)  # False if `change` is only the last known
+    last_void_review: Mapped[int] = mapped_column(default=0)  # reviews up to this id were of another base
+    waiver: Mapped[Waiver | None] = mapped_column(Document(Waiver))
+    exempt_change: Mapped[Change | None] = mapped_column(Document(Change))  # all of it is the author's own
     labelled_by: Mapped[str | None]  # a maintainer, while their label is on
     waiting_request: Mapped[str | None]  # who asked while there was a problem
     asked_head: Mapped[str | None]  # the latest head for which a review was wanted
@@ -54,8 +61,19 @@ class PullRow(SubjectRow):
         return self.author_is_maintainer or self.policy.trusts(self.author)
 
     @property
+    def excuse(self) -> str | None:
+        """Why the present change needs no review, if it needs none."""
+        if not self.is_change_known:
+            return None
+        if self.waiver and self.waiver.change == self.change:
+            return f"The review is waived by `{self.waiver.by}`: {self.waiver.reason}"
+        if self.change and self.exempt_change == self.change and self.policy.exempts(self.author):
+            return f"These commits are `{self.author}`'s own, and need no review (`exempt_authors`)."
+        return None
+
+    @property
     def is_admitted(self) -> bool:
-        return self.author_is_trusted or self.asked_head == self.head
+        return self.author_is_trusted or self.asked_head == self.head or self.excuse is not None
 
 
 class HeadRow(Row):
@@ -98,11 +116,9 @@ def handled_commands(session: Session, subject_id: int) -> set[str]:
     return set(session.scalars(select(CommandRow.key).filter_by(subject_id=subject_id)))
 
 
-def depends_on_branch(session: Session, repository_id: int, branch: str) -> bool:
-    """Whether a push to it can change a verdict or bring a conflict: as a base, or by mending the configuration."""
-    is_affected = (PullRow.base_branch == branch) | PullRow.problem.is_not(None)
+def depends_on_branch(session: Session, repository_id: int, branch: str, is_default: bool) -> bool:
+    """Whether a push to it can matter: as a base, or because the configuration comes from it."""
     query = select(PullRow.id).filter_by(repository_id=repository_id, is_open=True)
-    return (
-        session.scalar(query.where(is_affected, PullRow.asked_head.is_not(None) | PullRow.is_attended).limit(1))
-        is not None
-    )
+    if not is_default:
+        query = query.filter_by(base_branch=branch).where(PullRow.asked_head.is_not(None) | PullRow.is_attended)
+    return session.scalar(query.limit(1)) is not None

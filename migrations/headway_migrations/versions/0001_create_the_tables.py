@@ -70,6 +70,7 @@ def upgrade() -> None:
         sa.Column("is_active", sa.Boolean(), nullable=False),
         sa.Column("added_at", sa.Double(), nullable=False),
         sa.Column("has_label", sa.Boolean(), nullable=False),
+        sa.Column("is_gated", sa.Boolean(), nullable=False),
         sa.Column("etag", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_repositories")),
     )
@@ -178,13 +179,50 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_heads_subject_id"), ["subject_id"], unique=False)
 
     op.create_table(
+        "merge_group_members",
+        sa.Column("group_sha", sa.Text(), nullable=False),
+        sa.Column("subject_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("head", sa.Text(), nullable=False),
+        sa.Column("base_branch", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["subject_id"], ["subjects.id"], name=op.f("fk_merge_group_members_subject_id")),
+        sa.PrimaryKeyConstraint("group_sha", "subject_id", name=op.f("pk_merge_group_members")),
+    )
+    with op.batch_alter_table("merge_group_members", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_merge_group_members_subject_id"), ["subject_id"], unique=False)
+
+    op.create_table(
+        "merges",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("subject_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("head", sa.Text(), nullable=False),
+        sa.Column("change", sa.Text(), nullable=True),
+        sa.Column("base_branch", sa.Text(), nullable=False),
+        sa.Column("order", sa.Text(), nullable=False),
+        sa.Column("requested_by", sa.Text(), nullable=False),
+        sa.Column("requested_at", sa.Double(), nullable=False),
+        sa.Column("answers_on_github", sa.Boolean(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("attempts", sa.BigInteger(), nullable=False),
+        sa.Column("rejection", sa.Text(), nullable=True),
+        sa.Column("method", sa.Text(), nullable=True),
+        sa.Column("approved_head", sa.Text(), nullable=True),
+        sa.Column("merge_commit", sa.Text(), nullable=True),
+        sa.Column("reasons", sa.Text(), nullable=False),
+        sa.Column("is_done", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["subject_id"], ["subjects.id"], name=op.f("fk_merges_subject_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_merges")),
+    )
+    with op.batch_alter_table("merges", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_merges_subject_id"), ["subject_id"], unique=False)
+
+    op.create_table(
         "observations",
         sa.Column("subject_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("observation", sa.Text(), nullable=False),
         sa.Column("forwarded", sa.Text(), nullable=False),
         sa.Column("settled", sa.Text(), nullable=False),
         sa.Column("failures", sa.Text(), nullable=False),
-        sa.Column("unknown_since", sa.Double(), nullable=True),
+        sa.Column("unsettled_since", sa.Double(), nullable=True),
         sa.ForeignKeyConstraint(["subject_id"], ["subjects.id"], name=op.f("fk_observations_subject_id")),
         sa.PrimaryKeyConstraint("subject_id", name=op.f("pk_observations")),
     )
@@ -200,11 +238,13 @@ def upgrade() -> None:
         sa.Column("merge_base", sa.Text(), nullable=False),
         sa.Column("code", sa.Text(), nullable=False),
         sa.Column("epoch", sa.BigInteger(), nullable=False),
+        sa.Column("filters", sa.Text(), nullable=False),
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("origin", sa.Text(), nullable=False),
         sa.Column("requested_by", sa.Text(), nullable=True),
         sa.Column("rerun", sa.Boolean(), nullable=False),
         sa.Column("inject", sa.Boolean(), nullable=False),
+        sa.Column("carried_from", sa.Text(), nullable=True),
         sa.Column("requested_at", sa.Double(), nullable=False),
         sa.Column("started_at", sa.Double(), nullable=True),
         sa.Column("deadline_at", sa.Double(), nullable=True),
@@ -254,6 +294,12 @@ def upgrade() -> None:
         sa.Column("fingerprint", sa.Text(), nullable=False),
         sa.Column("is_attended", sa.Boolean(), nullable=False),
         sa.Column("checks_fingerprint", sa.Text(), nullable=False),
+        sa.Column("is_vouched_for", sa.Boolean(), nullable=False),
+        sa.Column("is_dormant", sa.Boolean(), nullable=False),
+        sa.Column("is_change_known", sa.Boolean(), nullable=False),
+        sa.Column("last_void_review", sa.BigInteger(), nullable=False),
+        sa.Column("waiver", sa.Text(), nullable=True),
+        sa.Column("exempt_change", sa.Text(), nullable=True),
         sa.Column("labelled_by", sa.Text(), nullable=True),
         sa.Column("waiting_request", sa.Text(), nullable=True),
         sa.Column("asked_head", sa.Text(), nullable=True),

@@ -49,7 +49,10 @@ class Call:
 
     def require_worker(self) -> WorkerRow:
         if self.worker is None:
-            abort(400, "Headway-Worker: this is done as a worker. With the admin token, name one with --worker.")
+            abort(
+                400,
+                "worker: only a worker can do this. The admin names one with --worker, or the header Headway-Worker.",
+            )
         return self.worker
 
     def may_see(self, repository_id: int) -> bool:
@@ -105,8 +108,10 @@ class Call:
                 with self.runtime.database.read() as session:
                     found = look(session)
                 remaining = deadline - time.monotonic()
-                if found or remaining <= 0 or self.runtime.stopping.is_set():
+                if found or remaining <= 0:
                     return found
+                if self.runtime.stopping.is_set():
+                    abort(503, "Headway is stopping. What you asked for may still happen once it is back.")
                 signal.wait(min(remaining, _LOOK_ANYWAY))
 
 

@@ -19,7 +19,7 @@ from headway.store.observations import hearing_of
 from headway.store.posts import PostRow, PostState
 from headway.store.repositories import active_repositories
 from headway.store.signals import pull_topic
-from headway.store.subjects import PullRow
+from headway.store.subjects import PullRow, find_pull
 from headway.views import OnPull, Pull, PullStatus, View, pull_view, status_view
 from headway_service.api.call import LONGEST_WAIT, Call, PullName
 from headway_service.api.routing import PULL, Input, route
@@ -28,7 +28,7 @@ from headway_service.api.routing import PULL, Input, route
 class Whereabouts(Input):
     remotes: str = ""
     """The caller's git remotes as `owner/name`, with commas between them."""
-    number: int | None = Field(default=None, ge=1)
+    number: int | None = Field(default=None, ge=1, lt=2**31)
     branch: str | None = None
 
 
@@ -57,6 +57,10 @@ class Dismissal(Input):
     reason: str
 
 
+class Found(OnPull):
+    is_claimed: bool
+
+
 class Done(View):
     count: int
     pending: int = 0
@@ -64,7 +68,7 @@ class Done(View):
 
 
 @route("GET", "/pulls/find")
-def find_pulls(call: Call, query: Whereabouts) -> list[OnPull]:
+def find_pulls(call: Call, query: Whereabouts) -> list[Found]:
     """Which pull request a bare number or a branch means, in the first remote that has one."""
     with call.runtime.database.read() as session:
         visible = {
@@ -82,7 +86,8 @@ def find_pulls(call: Call, query: Whereabouts) -> list[OnPull]:
     for home in homes:
         numbers = [query.number] if query.number else call.runtime.github(home).numbers_of_branch(query.branch or "")
         if numbers:
-            return [OnPull(repository=home.full_name, number=number) for number in numbers]
+            with call.runtime.database.read() as session:
+                return [_found(session, home, number) for number in numbers]
     return []
 
 
@@ -159,6 +164,11 @@ def dismiss_finding(call: Call, name: PullName, finding_id: str, body: Dismissal
         dismiss(tx, call.actor, pull, finding_id, body.reason.strip())
         tx.owe(Task.SYNC, pull.repository_id, pull.number)  # to answer in its thread
         return pull_view(tx, pull)
+
+
+def _found(session: Session, home: RepositoryRef, number: int) -> Found:
+    pull = find_pull(session, home.id, number)
+    return Found(repository=home.full_name, number=number, is_claimed=bool(pull and workers.claim_on(session, pull.id)))
 
 
 def _when_posted(call: Call, pull: PullRow, posts: Collection[PostRow]) -> Done:

@@ -18,7 +18,7 @@ class NewWorker(Input):
     name: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$")
     repositories: list[str] | None = Field(default=None, min_length=1, max_length=1000)
     """As `owner/name`. Left out, the token is good for all."""
-    rights: list[Literal["dismiss"]] = Field(default_factory=list)
+    rights: list[Literal["dismiss", "merge"]] = Field(default_factory=list)
     login: str | None = Field(default=None, pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,99}(\[bot\])?$")
     shares_login: bool = False
     """The login is a person's too."""

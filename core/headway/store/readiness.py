@@ -1,0 +1,59 @@
+"""Gathers what the readiness rule needs."""
+
+from sqlalchemy.orm import Session
+
+from headway.model.merging import Code, Occasion, Reason
+from headway.model.snapshot import Account
+from headway.rules.hearing import Voice
+from headway.rules.readiness import Facts, reasons
+from headway.store.observations import hearing_of, open_items_of
+from headway.store.standing import standing_of
+from headway.store.subjects import PullRow
+from headway.store.workers import claim_on, workers_with_login
+
+
+def reasons_of(session: Session, pull: PullRow, occasion: Occasion = Occasion.SHOW) -> list[Reason]:
+    if not pull.is_attended:
+        return [Reason(Code.READ_INCOMPLETE, "Headway has not read its checks yet. Wait a moment.")]
+    hearing, policy = hearing_of(session, pull), pull.policy
+    discussion = hearing.observation.discussion
+    approvals = [
+        review
+        for review in discussion.decisive_reviews()
+        if review.state == "APPROVED" and hearing.is_maintainer(review.comment.author.login)
+    ]
+    facts = Facts(
+        health=hearing.observation.health,
+        standing=standing_of(session, pull),
+        is_open=pull.is_open,
+        is_merged=pull.is_merged,
+        is_draft=pull.is_draft,
+        is_trailing=pull.is_trailing,
+        no_ci=policy.no_ci,
+        require_review=policy.require_review,
+        is_gated=policy.is_gated,
+        is_excused=pull.excuse is not None,
+        approvers=[
+            review.comment.author.login
+            for review in approvals
+            if review.commit == pull.head
+            and review.comment.id > pull.last_void_review
+            and not _may_be_an_agent(session, pull, review.comment.author)
+        ],
+        approvals=len(approvals),
+        objectors=[
+            comment.author.login
+            for comment in hearing.change_requests()
+            if hearing.is_maintainer(comment.author.login) or hearing.voice(comment) is Voice.HEARD
+        ],
+        heard_threads=sum(one.item.kind == "thread" for one in open_items_of(session, pull, {})),
+        all_threads=sum(not thread.is_resolved for thread in discussion.threads),
+    )
+    return reasons(facts, occasion)
+
+
+def _may_be_an_agent(session: Session, pull: PullRow, account: Account) -> bool:
+    """Any worker's own login, or one that this pull request's owner shares."""
+    claim = claim_on(session, pull.id)
+    workers = workers_with_login(session, account.login, pull.repository_id)
+    return any(worker.own_login or (claim and claim.worker_id == worker.id) for worker in workers)
