@@ -9,7 +9,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))  # for `benchmarks` and `tests.support`
 
-from benchmarks import feedback, intake, memory, prompts, reviews, startup
+from benchmarks import feedback, intake, memory, prompts, readiness, reviews, startup
 from benchmarks.figures import Figure, print_table
 
 Topic = Callable[[bool], Iterable[Figure]]  # it is told whether to be quick
@@ -20,6 +20,7 @@ TOPICS: list[tuple[str, Topic]] = [
     ("prompts", prompts.measure),
     ("intake", intake.measure),
     ("feedback", feedback.measure),
+    ("readiness", readiness.measure),
     ("startup", startup.measure),
     ("memory", memory.measure),
 ]

@@ -1,6 +1,7 @@
 """The yardstick for intake: the service's server and signature check, with nothing parsed or stored."""
 
 import gc
+import os
 import subprocess
 import sys
 
@@ -41,3 +42,4 @@ if __name__ == "__main__":
     application = create_app(Runtime(load_settings))
     gc.freeze()  # as `serve` does
     serve_forever(application, "127.0.0.1", int(sys.argv[1]), on_ready=lambda: None)
+    os._exit(0)

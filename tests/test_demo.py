@@ -83,3 +83,9 @@ def test_it_stays_up_for_people_to_use_and_leaves_no_process(tmp_path):
             demo.terminate()
     assert children
     assert not any(child.is_running() for child in children)
+
+
+def test_the_story_runs_from_a_finding_to_the_merge():
+    told = " ".join(run_demo("--story").stdout.split())
+    steps = ["Undefined name", "Feedback on", "The fix (scripted)", "Fixed in", "is ready to merge", "merged true"]
+    assert [told.index(step) for step in steps] == sorted(told.index(step) for step in steps)

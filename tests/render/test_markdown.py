@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from headway.render.markdown import clean, clean_line, clean_within, code
-from headway.rules.commands import parse_command
+from headway.rules.commands import split_commands
 
 GITHUB = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 PIECES = [
@@ -28,7 +28,7 @@ def test_nothing_live_survives_cleaning_or_swallows_what_follows(text, cleaner):
         assert node.type != "fence" or node.info != "suggestion"
         assert node.type != "text" or not re.search(r"(?<![A-Za-z0-9])@[A-Za-z0-9]", node.content)
     assert tree.children[-1].type == "paragraph"
-    assert parse_command(posted, "headway") is None
+    assert split_commands(posted, "headway")[0] == []
     assert "\u202e" not in posted
 
 

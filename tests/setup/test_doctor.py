@@ -127,7 +127,7 @@ BREAKS = {
     "no secret there": (lambda it: setattr(it.app, "webhook_secret", ""), "webhook", "has no secret"),
     "no secret here": (lambda it: it.set(HEADWAY_WEBHOOK_SECRET=""), "webhook", "is not set"),
     "another address": (lambda it: it.set(HEADWAY_PUBLIC_URL="https://a.example"), "webhook", "a.example/webhook"),
-    "no git": (lambda it: it.only_programs(), "git", "Install git 2.32"),
+    "no git": (lambda it: it.only_programs(), "git", "Install git 2.38"),
     "old git": (lambda it: it.only_programs(git="echo git version 2.9.5"), "git", "too old"),
     "a stub for git": (lambda it: it.only_programs(git="echo no tools >&2; exit 1"), "git", "no tools"),
     "an empty database": (lambda it: it.database.write_text(""), "database", "headway migrate"),

@@ -55,6 +55,12 @@ def test_closing_ends_the_claim_and_says_so(pull, worker):
     assert worker.call("GET", "/claims") == []
     assert worker.request("PUT", f"{path_of(pull)}/claim").status_code == 409
 
+    pull.edit(state="open")
+    worker.claim(pull)
+    pull.edit(state="closed")
+    pull.edit(state="open")
+    assert worker.claim(pull).kinds() == ["feedback"]
+
 
 def test_a_rename_keeps_the_token_the_claim_and_what_was_acknowledged(pull, worker, stage):
     pull.comment_on(10, "Before")
@@ -86,8 +92,8 @@ def test_no_token_reaches_another_repository_or_another_workers_messages(pull, w
     values = {"owner": owner, "repo": name, "number": pull.number, "pass_id": pass_id, "worker": worker.name}
     values |= {"message_id": message["id"], "finding_id": id_of(pull.inline[0])}
     bodies = {"reply": {"body": "x"}, "dismiss_finding": {"reason": "x"}, "add_worker": {"name": "x"}}
-    bodies |= {"report_state": {"state": "idle"}, "answer_pass": {"findings": []}}
-    foreigner = Worker(new_repo(), rights=["dismiss"])
+    bodies |= {"report_state": {"state": "idle"}, "answer_pass": {"findings": []}, "waive_review": {"reason": "x"}}
+    foreigner = Worker(new_repo(), rights=["dismiss", "merge"])
 
     for template, operations in admin.call("GET", "/openapi.json")["paths"].items():
         path = template.removeprefix("/api/v1").format(**values)
@@ -119,7 +125,7 @@ def test_no_token_reaches_another_repository_or_another_workers_messages(pull, w
         ("POST", "/workers", {"name": "a", "rights": ["administer"]}, "rights.0"),
         ("POST", "/workers", {"name": "a", "repos": []}, "repos"),
         ("GET", "/messages/next", {"params": {"timeout": "nan"}}, "timeout"),
-        ("GET", "/messages/next", {}, "Headway-Worker"),
+        ("GET", "/messages/next", {}, "worker"),
         ("POST", "/repos/a/b/pulls/1/replies", {"body": " "}, "body"),
         ("POST", "/repos/a/b/pulls/1/reviews", {"effort": "heroic"}, "effort"),
     ],

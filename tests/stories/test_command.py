@@ -52,9 +52,10 @@ def test_it_gets_the_prompt_and_a_checkout_and_its_findings_are_posted(new_repo,
         (printing({"findings": []}) + "echo out of memory >&2; exit 3", "out of memory"),
         (printing(sarif(invocations=[{"executionSuccessful": False}])), "did not finish"),
         (printing(sarif(result("file:///elsewhere/app.py", 10, "Lost"))), "outside the checkout"),
+        (printing({"findings": [], "error": "rate limited"}), "rate limited"),
         ("yes", "printed over 64 MB"),
     ],
-    ids=["nothing", "prose", "empty", "severity", "crash", "sarif-crash", "sarif-paths", "endless"],
+    ids=["nothing", "prose", "empty", "severity", "crash", "sarif-crash", "sarif-paths", "error", "endless"],
 )
 def test_anything_but_a_review_fails_the_pass(new_repo, script, text, cause):
     script.write_text(text)

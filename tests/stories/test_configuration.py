@@ -46,7 +46,7 @@ def test_a_pull_request_that_would_break_the_file_gets_a_finding_until_it_is_men
 
 
 def test_path_filters_choose_what_is_read(new_repo, model):
-    repo = new_repo(include=["src/", "uv.lock"], exclude=["*.snap", "!uv.lock"])
+    repo = new_repo(include=["./src/", "uv.lock"], exclude=["*.snap", "!uv.lock"])
     pull = repo.open({name: f"{name}\n" for name in ("src/a.py", "src/a.snap", "docs/a.md", "uv.lock")})
     pull.review()
     assert sorted(re.findall(r'^=== "(.*?)"', model.requests[0].text, re.MULTILINE)) == ["src/a.py", "uv.lock"]
@@ -81,3 +81,23 @@ def test_the_operator_overrides_by_pattern_and_locks_keys(own_stage, repo_on, op
     pull.review()
     assert pull.state == "failure"
     assert "`reviewers` is locked" in pull.check_text
+
+
+def test_a_verdict_holds_only_under_its_path_filters(new_repo, model):
+    repo = new_repo(exclude=["a.py"])
+    pull = repo.open({"a.py": "a = 1\n"})
+    pull.review()
+    assert (pull.check_text.split("\n")[0], model.requests) == ("Approved, with no file to read", [])
+    repo.push_to("main", {CONFIG: ""})
+    assert pull.state == "queued"
+    pull.review()
+    assert "a = 1" in model.requests[0].text
+
+
+@pytest.mark.parametrize(
+    ("text", "words"), [("exclude: ['[z-a]']", "not a valid pattern"), ("include: ['!docs/']", "every file")]
+)
+def test_a_pattern_that_cannot_work_is_a_mistake(new_repo, text, words):
+    pull = new_repo({CONFIG: text}).open({"a.py": "a = 1\n"})
+    pull.review()
+    assert (pull.state, words in pull.check_text) == ("failure", True)

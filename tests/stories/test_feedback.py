@@ -182,7 +182,8 @@ def test_a_message_comes_again_under_its_id_until_it_is_acknowledged(pull, worke
     pull.comment_on(10, "One")
     first = worker.next()
     pull.push({"more.py": "x = 1\n"})
-    assert worker.next()["id"] == first["id"]
+    again = worker.next()
+    assert (again["id"], again["head_sha"]) == (first["id"], pull.head)
     worker.ack(first)
     worker.ack(first)
     assert worker.next() is None
@@ -323,3 +324,19 @@ def test_lost_events_are_noticed_by_the_sweep_and_an_idle_one_reads_little(own_s
     pull.resolve(comment, undo=True)
     assert worker.next(timeout=10)["kind"] == "feedback"
     octokit.check_traffic(stage.github)
+
+
+def test_the_words_beside_a_command_are_sent_and_a_review_can_hold_one(pull, worker, stage, model):
+    pull.repo.state.collaborators["colleague"] = "write"
+    pull.judge("REQUEST_CHANGES", "Rewrite the parser.\n\n/headway review", by=person_on(stage.github, "colleague"))
+    pull.comment("Drop the cache.\n/headway help")
+    assert (worker.news(), len(model.requests)) == (["Rewrite the parser.", "Drop the cache."], 1)
+
+
+def test_a_finding_brings_its_suggestion_and_replies_reach_it_although_its_thread_is_resolved(pull, worker, model):
+    model.finds(finding(10, suggestion="total = count"))
+    pull.review()
+    assert "```code\ntotal = count\n```" in worker.drain()[0]["text"]
+    pull.resolve(pull.inline[0])
+    pull.reply(pull.inline[0], "Use the other approach")
+    assert worker.news() == ["Use the other approach"]

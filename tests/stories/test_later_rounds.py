@@ -225,3 +225,27 @@ def test_every_required_reviewer_must_finish_and_they_share_one_review(new_repo,
     assert len(pull.reviews) == 1
     assert sum("Division by zero" in one["body"] for one in pull.inline) == 1
     assert all(f"**{name}**" in pull.check_text for name in ("main", "second", "static"))
+
+
+@pytest.mark.parametrize(("line", "dismiss_first"), [(42, True), (60, False)])
+def test_a_dismissal_does_not_cover_the_same_words_about_other_code(flagged, model, line, dismiss_first):
+    [comment] = flagged.inline
+    if dismiss_first:
+        flagged.reply(comment, "/headway dismiss never empty")
+    model.finds({**DIVISION, "line": line})
+    flagged.push({"app.py": BUGGY.replace(f"value_{line} = {line}", "other = total / count")})
+    if not dismiss_first:
+        flagged.reply(comment, "/headway dismiss never empty")
+    assert ([one["line"] for one in flagged.inline], flagged.state) == ([40, line], "failure")
+
+
+def test_of_repeats_in_one_answer_the_worst_is_posted_once(pull, model):
+    model.finds({**DIVISION, "severity": "blocker"}, {**DIVISION, "severity": "minor"}, {**DIVISION, "body": "Again!"})
+    pull.review()
+    assert [one["body"][:11] for one in pull.inline] == ["**Blocker:*"]
+
+
+def test_a_push_that_changes_nothing_that_is_read_clears_nothing(flagged, model):
+    model.finds(fixed=[id_of(flagged.inline[0])])
+    flagged.push({"uv.lock": "changed"})
+    assert (flagged.state, len(model.requests)) == ("failure", 1)

@@ -190,7 +190,7 @@ def test_a_failing_fetch_is_shown_leaks_no_token_and_mends_itself(pull, stage):
     pull.repo.wait_for(lambda: pull.state == "failure")
     assert "could not fetch" in pull.check_text
 
-    tokens = [one.response_body["token"] for one in stage.github.requests if one.kind == "token"]
+    tokens = [one.response_body["token"] for one in stage.github.requests if one.kind == "token" and one.status == 201]
     tokens += [base64.b64encode(f"x-access-token:{token}".encode()).decode() for token in tokens]
     files = [stage.service.log, *stage.service.data_dir.glob("headway.db*")]
     files += [one for one in (stage.service.data_dir / "mirrors").glob(f"{pull.repo.state.id}.git/*") if one.is_file()]

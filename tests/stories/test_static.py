@@ -47,3 +47,31 @@ def test_its_findings_keep_their_identity_and_gone_means_fixed(checked):
     assert [pull.thread(one)["isResolved"] for one in (first, second, third)] == [True, False, False]
     pull.push({"new.py": "print(1)\n"})
     assert pull.state == "success"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ({"k.js": f"k = '{TOKEN}'\n"}, {"k.js": None, "k.min.js": f"k = '{TOKEN}'\n"}),
+        ({"a.py": "x = nope\n"}, {"a.py": "x = nope  # noqa\n"}),
+        ({"a.py": "x = nope\n"}, {"a.py": "x = nope\ndef f(:\n"}),
+    ],
+    ids=["left out", "noqa", "unparseable"],
+)
+def test_hiding_a_finding_does_not_fix_it(checked, before, after):
+    pull = checked.open(before)
+    pull.push(after)
+    assert (pull.state, pull.replies_to(pull.inline[0])) == ("failure", [])
+
+
+def test_dismissing_one_token_does_not_cover_another_on_its_line(checked):
+    pull = checked.open({"k.js": f"k = '{TOKEN}'\n"})
+    pull.reply(pull.inline[0], "/headway dismiss it is a fake")
+    pull.push({"k.js": f"k = '{TOKEN[:-1]}z'\n"})
+    assert (pull.state, len(pull.inline)) == ("failure", 2)
+
+
+def test_a_file_that_no_longer_parses_blocks_and_one_that_never_did_does_not(new_repo):
+    repo = new_repo({"a.py": "def f():\n    pass\n", "b.py": "print 'old'\n"}, reviewers=["static"], auto_review=True)
+    assert repo.open({"a.py": "def f():\n"}).state == "failure"
+    assert repo.open({"b.py": "print 'old'\nx = 1\n"}).state == "success"

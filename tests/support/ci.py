@@ -17,11 +17,15 @@ class CI:
 
     def reports(self, sha, conclusion, name="tests", log=None, settle=True, **output):
         """A conclusion of None leaves the run in progress."""
-        state = {"conclusion": conclusion} if conclusion else {"status": "in_progress"}
-        output = {"title": name, "summary": "The run is over.", **output}
         run = self._bot.call("POST", f"{self.repo.root}/check-runs", name=name, head_sha=sha, status="queued")
         if log:
             self.repo.stage.github.attach_log(run["id"], log, workflow="CI")
+        self.finishes(run, conclusion, settle, **output)
+        return run
+
+    def finishes(self, run, conclusion, settle=True, **output):
+        state = {"conclusion": conclusion} if conclusion else {"status": "in_progress"}
+        output = {"title": run["name"], "summary": "The run is over.", **output}
         self._bot.call("PATCH", f"{self.repo.root}/check-runs/{run['id']}", output=output, **state)
         if settle:
             self.repo.settle()
