@@ -133,11 +133,11 @@ def _act(
             _require_known_options(
                 command, [*_METHODS, "--delete-branch", "--dry-run", "--release-worker"], or_prose=False
             )
-            _require_seen(order, earlier)
+            _require_seen(earlier)
             request_merge(tx, actor, pull, _merge_order(command), on_github=True)
         case "waive":
             require(actor, Right.WAIVE)
-            _require_seen(order, earlier)
+            _require_seen(earlier)
             waive(tx, actor, pull, command.text)
         case name:
             require(actor, Right.REVIEW)
@@ -154,10 +154,10 @@ def _require_known_options(command: Command, options: Sequence[str], *, or_prose
             raise Refused(f"{code(word[:40])} is not an option of `/headway {command.name}`, which has {listed}.")
 
 
-def _require_seen(order: Order, earlier: Earlier) -> None:
-    """A comment names no commit, so it counts only for one that was there before it."""
-    if order.comment and not earlier.had_this_change:
-        raise Refused("The head or the base may have changed since that was written. Look again, and ask again.")
+def _require_seen(earlier: Earlier) -> None:
+    """A comment names no commit and a click no base, so they count only for a change that was there before."""
+    if not earlier.had_this_change:
+        raise Refused("The head or the base may have changed since that was asked. Look again, and ask again.")
 
 
 def _merge_order(command: Command) -> MergeOrder:

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from headway.actions.track import Groundwork
 from headway.config.operator import OperatorConfig
-from headway.config.policy import POLICY_FILES
+from headway.config.policy import POLICY_FILES, Policy
 from headway.config.yaml_file import ConfigError
 from headway.git.mirror import Mirror
 from headway.git.replay import is_same_change
@@ -29,7 +29,7 @@ def lay_groundwork(mirror: Mirror, config: OperatorConfig, snapshot: Snapshot, i
     try:
         policy = config.policy_for(snapshot.full_name, mirror.files(default.tip, POLICY_FILES))
     except ConfigError as error:
-        policy = config.policy_for(snapshot.full_name, {})
+        policy = _last_good_policy(mirror, config, snapshot)
         problem = (
             "The configuration on the default branch has a mistake. Mend it there, and the review goes ahead; "
             f"`headway config check` tests the file.\n\n{fenced(str(error))}"
@@ -44,6 +44,15 @@ def lay_groundwork(mirror: Mirror, config: OperatorConfig, snapshot: Snapshot, i
         return Groundwork(
             policy, None, "The head and the base have no commit in common. Rebase the branch on its base."
         )
+
+
+def _last_good_policy(mirror: Mirror, config: OperatorConfig, snapshot: Snapshot) -> Policy:
+    """A typo must not switch the gate off, or no pull request could mend it where the check is required."""
+    edits = mirror.git("rev-list", "--first-parent", "--max-count=20", snapshot.default_branch.tip, "--", *POLICY_FILES)
+    for commit in edits.decode().split():
+        with suppress(ConfigError):
+            return config.policy_for(snapshot.full_name, mirror.files(commit, POLICY_FILES))
+    return config.policy_for(snapshot.full_name, {})
 
 
 def passes_to_carry(

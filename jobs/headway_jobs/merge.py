@@ -31,8 +31,6 @@ def send_merge(job: Job, github: RepositoryClient, snapshot: Snapshot, decided: 
         if rejection is None:
             conclude(tx, pull, row, MergeState.MERGED if commit else MergeState.QUEUED)
         tx.owe(Task.SYNC, pull.repository_id, pull.number)
-        if commit:  # Headway's own push brings no event, yet it moves the base of other pull requests
-            tx.owe(Task.SURVEY, pull.repository_id)
 
 
 def follow_queue(job: Job, repository_id: int, branch: str) -> None:

@@ -202,3 +202,35 @@ def test_a_group_fails_once_one_of_its_pull_requests_is_no_longer_ready(new_repo
     pull.comment_on(10, "Stop!")
     assert not is_merged(pull)
     assert ["in the merge queue" in pull.answers[0], "left the merge queue" in pull.answers[1]] == [True, True]
+
+
+def test_a_merge_shows_up_as_a_conflict_on_the_other_pull_requests(approved):
+    rival = approved.repo.open({"app.py": numbered(60, l10="total = 2")})
+    assert rival.state_of(name=READY) == "success"
+    merge(approved)
+    assert rival.state_of(name=READY) == "action_required"
+
+
+def test_a_click_does_not_apply_to_a_base_that_was_chosen_after_it(approved, stage):
+    approved.repo.push_to("release", {"theirs.py": "a = 1\n"}, start="main")
+    stage.github.webhooks.paused = True
+    approved.act("POST", f"check-runs/{approved.checks(name=READY)[-1]['id']}/requested-action", identifier="merge")
+    approved.edit(base="release")
+    stage.github.webhooks.send(stage.github.webhooks.take()[0])
+    approved.repo.settle()
+    assert ("may have changed" in approved.answers[0], is_merged(approved)) == (True, False)
+
+
+def test_a_typo_in_the_configuration_keeps_the_gate_and_a_waiver_lets_its_fix_through(new_repo):
+    repo = new_repo(no_ci=True)
+    repo.push_to("main", {".github/headway.yml": "no_ci: true\nauto_reveiw: true\n"})
+    repo.state.protect("main", required_checks=[READY])
+    pull = repo.open({".github/headway.yml": "no_ci: true\n"})
+    assert pull.state_of(name=READY) == "action_required"
+    pull.comment("/headway waive it mends the file")
+    assert merge(pull) == ("merged", [])
+
+
+def test_a_merge_by_someone_else_is_not_reported_as_headways(approved, stage):
+    stage.github.faults.before("PUT", MERGE, lambda: approved.act("PUT", f"pulls/{approved.number}/merge", None, False))
+    assert merge(approved) == ("refused", ["merged"])

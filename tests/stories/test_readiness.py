@@ -224,3 +224,10 @@ def test_open_findings_carry_over_too_and_a_rebase_does_not_count_as_changed_cod
     model.finds(fixed=[id_of(pull.inline[0])])
     pull.review("--rerun")
     assert pull.state == "failure"
+
+
+def test_a_required_gate_that_is_switched_off_is_named(pull):
+    pull.repo.state.protect("main", required_checks=[READY])
+    CI(pull.repo).reports(pull.head, "success")
+    pull.review()
+    assert codes(pull) == ["branch_protection"]

@@ -8,12 +8,14 @@ from headway.store import deliveries, repositories
 from headway.store.database import Transaction
 from headway.store.subjects import depends_on_branch, open_pulls
 
+# These bear Headway's name when it has asked for a merge, but tell of what GitHub then did.
+_FOLLOW_A_MERGE = ("merge_group", "pull_request", "push")
+
 
 def accept(tx: Transaction, batch: Sequence[Delivery], own_login: str | None, delay: float) -> None:
     """A delivery that came before, or that Headway's own write caused, does nothing."""
     new = deliveries.add_new(tx, batch)
-    # A merge group that Headway's own enqueueing brought about still needs its checks.
-    useful = [one for one in new if one.scope and (one.sender != own_login or one.scope == "queue")]
+    useful = [one for one in new if one.scope and (one.sender != own_login or one.event in _FOLLOW_A_MERGE)]
     repositories.remember(tx, (one.repository for one in useful if one.repository))
     deliveries.add_hints(tx, useful)
     for one in useful:

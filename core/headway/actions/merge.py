@@ -57,7 +57,8 @@ def decide_merges(tx: Transaction, pull: PullRow, snapshot: Snapshot, rows: list
     """The request to send to GitHub now, if any. Each of `rows` is older than the snapshot, or came with it."""
     chosen = None
     for row in rows:
-        if pull.is_merged and pull.head == row.head and row.attempts:
+        may_have_worked = row.attempts > bool(row.rejection)
+        if pull.is_merged and pull.head == row.head and may_have_worked:
             conclude(tx, pull, row, MergeState.MERGED)  # also after a call that timed out
             _wrap_up(tx, pull, row, snapshot)
         elif snapshot.glance.is_queued and pull.head == row.head and row.attempts:

@@ -45,7 +45,7 @@ def note_pull(tx: Transaction, repository_id: int, glance: Glance) -> PullRow:
 def track(tx: Transaction, repository_id: int, snapshot: Snapshot, ground: Groundwork) -> PullRow:
     glance = snapshot.glance
     pull = note_pull(tx, repository_id, glance)
-    shown_before, is_synced = _what_the_check_shows(pull), bool(pull.url)
+    shown_before = _what_the_check_shows(pull)
     # While the commits cannot be read, the problem blocks everything, and the last known change is kept.
     change = ground.change or (pull.change if pull.head == glance.head else None)
     if pull.head != glance.head:
@@ -73,8 +73,7 @@ def track(tx: Transaction, repository_id: int, snapshot: Snapshot, ground: Groun
         pull.labelled_by = None
     if snapshot.is_open:
         pull.problem, pull.trusted_commit = ground.problem, snapshot.default_branch.tip
-        # A broken file must not switch the gate off, so the last good policy stays.
-        policy = pull.policy if ground.policy is None or (ground.problem and is_synced) else ground.policy
+        policy = ground.policy or pull.policy
         if policy.filters != pull.policy.filters:
             cancel_passes(tx, pull, "The path filters changed.")
         pull.policy = policy

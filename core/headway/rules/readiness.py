@@ -128,13 +128,19 @@ def _review(facts: Facts, rules: BranchRules, occasion: Occasion) -> Iterator[Re
 def _githubs_own_word(facts: Facts, rules: BranchRules, occasion: Occasion) -> Iterator[Reason]:
     """For rules that Headway cannot read. GitHub's word depends on Headway's checks, so those come first."""
     state, passed = facts.health.merge_state, facts.health.own_passed
+    if rules.requires(READY_CHECK) and not facts.is_gated and READY_CHECK not in passed:
+        yield Reason(Code.BRANCH_PROTECTION, f"The base branch requires `{READY_CHECK}`. Set `gate: true`.")
+        return
     if occasion is Occasion.SHOW:
         if rules.requires(READY_CHECK) or (rules.requires(REVIEW_CHECK) and REVIEW_CHECK not in passed):
             return  # it is blocked by the very check that this decides
     else:
         due = {READY_CHECK: facts.is_gated, REVIEW_CHECK: facts.standing.verdict is Verdict.APPROVED}
         if unwritten := [name for name, is_due in due.items() if is_due and name not in passed]:
-            yield Reason(Code.CHECKS_NOT_WRITTEN, f"GitHub does not show {_names(unwritten)} as passed. Try again.")
+            yield Reason(
+                Code.CHECKS_NOT_WRITTEN,
+                f"GitHub does not show {_names(unwritten)} as passed. Another pull request may share this head.",
+            )
             return
     if state == "BLOCKED":
         if not rules.has_queue:  # a queue applies the rules itself, and cannot be bypassed by entering it
